@@ -72,7 +72,7 @@ def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools:
     """Serve the app on this machine, with your own graphs. FLAGS go to Streamlit: --server.port 8600."""
     from streamlit.web.cli import main as streamlit
 
-    from playground.ui.warming import warm_up
+    from playground.ui.warming import before_first_page
 
     flags: list[str] = []
     with _explained():
@@ -90,7 +90,7 @@ def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools:
             add_url(url)
         _add_tools(**tools, wait=False)
     os.environ.setdefault("STREAMLIT_SERVER_ADDRESS", "127.0.0.1")
-    warm_up()
+    before_first_page()
     streamlit(["run", str(APP), *flags], prog_name="agent-playground")
 
 

@@ -67,7 +67,7 @@ def build_graph(
 
 @lru_cache(maxsize=64)
 def preview(graph: str, tools: tuple[str, ...]) -> Topology:
-    setup = Setup(graph=graph, tools=tools)
+    setup = Setup(graph=graph, tools=tools, model="human")  # the quickest to import
     return read_topology(graph, build_graph(setup, NO_KEYS, tools_to_draw(setup), {}))
 
 

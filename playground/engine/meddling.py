@@ -34,6 +34,15 @@ class MeddledTool(BaseTool):
     decisions: Mapping[str, Decision]
     needs_approval: bool
 
+    @property
+    def tool_call_schema(self) -> Any:
+        """The inner tool keeps its own, where each run's wrapper would build a class again."""
+        return (
+            self.inner.tool_call_schema
+            if self.description == self.inner.description
+            else super().tool_call_schema
+        )
+
     def _run(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError("`invoke` and `ainvoke` go straight to the inner tool.")
 

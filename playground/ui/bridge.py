@@ -81,9 +81,10 @@ def take_action() -> dict[str, Any]:
 
 
 def pane(name: str) -> None:
+    """With no key: each select box on the page makes Streamlit build a class for every keyed component."""
     html = f'<div class="pane pane-{name}" tabindex="0">\n</div>'
     mount = st.components.v2.component(f"pane_{name}", html=html, js=_PANE, isolate_styles=False)
-    mount(key=f"pane_{name}", data={"name": name})
+    mount(data={"name": name})
 
 
 def picture(name: str, svg: str) -> None:
@@ -101,4 +102,4 @@ def keep_progress(slug: str, progress: Progress) -> None:
 
 
 def watch_feed() -> None:
-    st.components.v2.component("feed", js=_FEED, isolate_styles=False)(key="feed", data={})
+    st.components.v2.component("feed", js=_FEED, isolate_styles=False)(data={})

@@ -7,7 +7,7 @@ import streamlit as st
 
 from playground.engine.visitors import for_visitor
 from playground.i18n import LANGUAGES, _
-from playground.ui import bridge, tool_sources
+from playground.ui import bridge, tool_sources, warming
 from playground.ui.tool_menu import TOOLS_PAGE
 from playground.ui.viewer import Viewer, current_viewer
 from playground.ui.widgets import bound, error, segments
@@ -70,3 +70,4 @@ def show(page: Callable[[Viewer], None], is_lessons: bool = False, is_tools: boo
             error(refusal if viewer.is_owner else for_visitor(refusal))
     tool_sources.watch(viewer, announce=not is_tools)
     page(viewer)
+    warming.after_first_page()
