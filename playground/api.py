@@ -13,12 +13,12 @@ from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langgraph.graph.state import CompiledStateGraph, StateGraph
 
 from playground.engine.caller import Caller
-from playground.engine.checkpoints import MemoryCheckpointer
 from playground.engine.launch import Launch
 from playground.engine.messages import chat_in, plain
 from playground.engine.own_graph import Shape
 from playground.engine.recorder import Recorder
 from playground.engine.runner import Runner
+from playground.engine.storage.checkpoints import MemoryCheckpointer
 from playground.engine.topology import read_topology
 from playground.engine.visitors import LOCAL_OWNER
 from playground.keys import Keyring

@@ -159,11 +159,11 @@ def write_setup(setup: Setup, whole: bool = False, base: Setup | None = None) ->
     if not whole and not mocks_fit(setup):
         mocked = {mock.name for mock in setup.mocks}
         setup = setup.model_copy(update={"tools": tuple(name for name in setup.tools if name not in mocked)})
-    texts = {}
+    texts, usual = {}, with_graph(base or DEFAULT_SETUP, setup.graph)
     for name in READERS:
         value = getattr(setup, name)
         is_picker = name in ("graph", "model", "tools") and not base
-        if is_picker or value != getattr(base or DEFAULT_SETUP, name):
+        if is_picker or value != getattr((base or usual) if name == "graph" else usual, name):
             if isinstance(value, bool):
                 value = "on" if value else "off"
             elif name == "mocks":

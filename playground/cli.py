@@ -101,7 +101,9 @@ def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools:
 @click.option("--context", metavar="JSON", help="The runtime context of your own graph.")
 @click.option("--model", metavar="PROVIDER:MODEL", help="Default: demo.")
 @click.option("--tools", metavar="A,B", help="Default: get_weather,calculate.")
-@click.option("--step-limit", metavar="N", help="LangGraph's recursion_limit. Default: 25.")
+@click.option(
+    "--step-limit", metavar="N", help="LangGraph's recursion_limit. Default: 25, or 1000 for your own graph."
+)
 @click.option("--conversation", "title", metavar="NAME", help="Start or continue a stored conversation.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of the steps.")
 @click.option("--save", type=click.Path(dir_okay=False, path_type=Path), help="Write the trace to this file.")
@@ -193,7 +195,8 @@ def _file_errors(path: Path) -> Iterator[None]:
 def _conversation(title: str | None) -> Iterator[Conversation]:
     """Without a title, nothing is kept. The engine is imported late, so that `--help` is quick."""
     from playground.engine.library import Library
-    from playground.engine.store import LOCAL_OWNER, Store, open_store
+    from playground.engine.storage.store import Store, open_store
+    from playground.engine.visitors import LOCAL_OWNER
 
     if title is None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

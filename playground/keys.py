@@ -5,7 +5,7 @@ configured key goes to the configured URL and nowhere else.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, urlsplit
 
@@ -106,7 +106,7 @@ class Keyring:
         key = self.typed_keys.get(name, "").strip() or (configured.key if url == configured.url else "")
         if not is_plain_url(url):
             raise Refusal("bad_url", service=service.title)
-        if not re.fullmatch(r"[!-~]*", key):
+        if not re.fullmatch(r"[!-~]{0,1000}", key):
             raise Refusal("garbled_key", service=service.title)
         if not key and service.key_variable and not (service.key_optional_elsewhere and url != service.url):
             code = "key_withheld" if configured.key else "missing_key"
@@ -123,11 +123,14 @@ class Keyring:
     def redact(self, text: str) -> str:
         """Hide every known key. Servers and HTTP clients quote them in errors."""
         keys = [self.configured_endpoint(name).key for name in SERVICES]
-        keys += [key.strip() for key in self.typed_keys.values()]
-        for key in sorted(keys, key=len, reverse=True):
-            if len(key) >= SHORTEST_SECRET:
-                text = text.replace(key, "[key]").replace(quote(key, safe=""), "[key]")
-        return text
+        return redacted(text, [*keys, *self.typed_keys.values()])
+
+
+def redacted(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(map(str.strip, secrets), key=len, reverse=True):
+        if len(secret) >= SHORTEST_SECRET:
+            text = text.replace(secret, "[key]").replace(quote(secret, safe="", errors="replace"), "[key]")
+    return text
 
 
 def visitor_keyring(

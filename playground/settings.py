@@ -35,10 +35,9 @@ def load_environment(folder: Path) -> None:
     secrets, dotenv = folder / ".streamlit" / "secrets.toml", folder / ".env"
     found: dict[str, tuple[Path, object]] = {}
     try:
-        if (path := dotenv).is_file():
-            found |= {name: (path, value) for name, value in read_dotenv(path).items()}
-        if (path := secrets).is_file():
-            found |= {name: (path, value) for name, value in tomllib.loads(read_config(path)).items()}
+        for path, read in ((dotenv, read_dotenv), (secrets, lambda path: tomllib.loads(read_config(path)))):
+            if path.is_file():
+                found |= {name: (path, value) for name, value in read(path).items() if value != ""}
         for name in found:
             path, value = found[name]
             _add_variable(name, value)

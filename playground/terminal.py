@@ -21,7 +21,7 @@ from playground.trace import events as ev
 from playground.trace.frame import Frame
 from playground.trace.log import Run, Step, Trace
 from playground.trace.openai import arguments_text, as_openai
-from playground.wording import quoted, word, word_step_limit
+from playground.wording import ending_detail, word, word_ending
 
 if TYPE_CHECKING:
     from playground.engine.caller import Caller
@@ -105,9 +105,8 @@ def ask(conversation: Conversation, caller: Caller, question: str, quiet: bool) 
 def _result(run: Run) -> Result:
     assert run.ended
     path = [task.node for step in run.steps if step.is_work for task in step.tasks]
-    error = word_step_limit(run.setup.step_limit) if run.ended.outcome == "step_limit" else None
-    if fault := run.ended.fault:
-        error = f"{word(fault.code, fault.facts)}\n{quoted(fault.code, fault.facts)}".strip()
+    has_failed = run.ended.fault or run.ended.outcome == "step_limit"
+    error = f"{word_ending(run)}\n{ending_detail(run)}".strip() if has_failed else None
     return Result(run.ended.outcome, error, path)
 
 

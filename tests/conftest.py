@@ -6,7 +6,7 @@ import pytest
 
 from playground.access import is_local
 from playground.engine.library import Library
-from playground.engine.store import Store
+from playground.engine.storage.store import Store
 from playground.keys import SERVICES
 from tests.driving import Driver
 

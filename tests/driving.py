@@ -15,7 +15,7 @@ from playground.engine.agent import build_graph
 from playground.engine.caller import Caller
 from playground.engine.library import Library
 from playground.engine.messages import plain, record
-from playground.engine.store import Store
+from playground.engine.storage.store import Store
 from playground.engine.toolbox import tools_to_draw
 from playground.keys import Keyring
 from playground.settings import DEFAULT_SETUP
@@ -24,6 +24,8 @@ from playground.trace.frame import Frame
 ROOT = Path(__file__).parent.parent
 # Where bytecode is switched off, each process would spend several seconds compiling LangChain.
 BYTECODE = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(ROOT / "__pycache__" / "processes")}
+# A shell's background job hands down a deafness to Ctrl+C.
+MAIN = "import signal as s, playground.cli as c; s.signal(s.SIGINT, s.default_int_handler); c.main()"
 BUILT_IN = ("agent_loop", "tool_node", "create_agent", "create_react_agent", "typed_state")
 
 HELLO = "Hello"
@@ -67,7 +69,7 @@ def until(condition, seconds=30):
 def command(*args, cwd, **environment):
     """`agent-playground` in a process of its own, which does not outlive the block."""
     with subprocess.Popen(
-        [sys.executable, "-c", "from playground.cli import main; main()", *args],
+        [sys.executable, "-c", MAIN, *args],
         cwd=cwd,
         env={
             **os.environ,

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from playground.cli import main
 from playground.engine.library import Library
-from playground.engine.store import Store
+from playground.engine.storage.store import Store
 from tests.driving import DIFFERENCE, HELLO, ONE_CITY, TWO_CITIES, Driver, command
 from tests.fakes.chat_server import FakeChat
 from tests.fakes.server import Exchange, FakeServer, Request

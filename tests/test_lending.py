@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from playground import lending
+from playground.engine import lending
+from playground.engine.lending import Lending, Loan, read_lending
 from playground.keys import visitor_keyring
-from playground.lending import Lending, Loan, read_lending
 from playground.refusal import Refusal
 from playground.settings import load_environment, utc_day
 from playground.trace.events import Decision

@@ -90,3 +90,11 @@ def test_secrets_keep_their_lists_and_numbers_even_zero(tmp_path):
     (tmp_path / ".streamlit/secrets.toml").write_text('A = ["x", "y"]\nB = 0\nC = 0.5\nD = []\nE = false\n')
     load_environment(tmp_path)
     assert loaded() == {"A": "x,y", "B": "0", "C": "0.5"}
+
+
+def test_a_blank_left_in_the_secrets_does_not_hide_a_key_in_dotenv(tmp_path):
+    (tmp_path / ".env").write_text("A=dotenv\n")
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit/secrets.toml").write_text('A = ""\n')
+    load_environment(tmp_path)
+    assert loaded() == {"A": "dotenv"}

@@ -12,7 +12,7 @@ SOURCES = [ROOT / "app.py", *(ROOT / "pages").glob("*.py"), *(ROOT / "playground
 # Where a code is held in a variable: the codes that it can be.
 INDIRECT = {"keys.py": ["missing_key", "key_withheld"], "choices.py": ["unknown_graph", "unknown_tool"]}
 INDIRECT["remote.py"] = ["remote_key", "remote_lacks", "remote_refused"]
-INDIRECT["inputs.py"] = ["input_unknown", "context_unknown"]
+INDIRECT["reading.py"] = []  # passes on those of its own process
 
 
 def calls(name):
@@ -26,12 +26,17 @@ def placeholders(code):
     return {name for _text, name, _format, _conversion in Formatter().parse(FAULTS[code]) if name}
 
 
+def codes_of(file, argument):
+    if isinstance(argument, ast.JoinedStr):
+        return [form + argument.values[-1].value for form in ("input", "context")]
+    return [argument.value] if isinstance(argument, ast.Constant) else INDIRECT[file]
+
+
 def test_every_refusal_has_words_and_fills_their_placeholders():
     refusals = list(calls("Refusal"))
     assert refusals
     for file, call in refusals:
-        first = call.args[0]
-        for code in [first.value] if isinstance(first, ast.Constant) else INDIRECT[file]:
+        for code in codes_of(file, call.args[0]):
             assert placeholders(code) <= {keyword.arg for keyword in call.keywords}, (file, code)
 
 

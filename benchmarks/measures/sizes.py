@@ -18,7 +18,8 @@ from benchmarks.model import FILLER, SENTENCE, Script
 from benchmarks.report import Row, ms, progress
 from benchmarks.server import Server
 from benchmarks.tab import QUERY, Tab, blank_page, load
-from playground.engine.store import LOCAL_OWNER, Store
+from playground.engine.storage.store import Store
+from playground.engine.visitors import LOCAL_OWNER
 from playground.settings import MAX_STEP_LIMIT
 from playground.ui.history import PAGE
 

@@ -11,10 +11,10 @@ from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
 
+from playground.engine.lending import Loan
 from playground.keys import SERVICES, Keyring
-from playground.lending import Loan
 from playground.refusal import Refusal
-from playground.tools import build_tools
+from playground.tools import build_tool
 from playground.trace.events import Fault, Outcome, Setup
 
 # Only the host can mend these, and the service's words may quote a part of the key.
@@ -42,7 +42,7 @@ class Borrowing:
         self.loan.charge()
 
     def tool(self, name: str, workspace: Path) -> BaseTool:
-        [tool] = build_tools([name], self.keyring, workspace)
+        tool = build_tool(name, self.keyring, workspace)
         return LentTool(
             name=tool.name,
             description=tool.description,

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from playground.engine.lending import Loan
 from playground.keys import Keyring
-from playground.lending import Loan
 from playground.trace import events as ev
 
 # The switches on the page, which hold for whatever runs next.

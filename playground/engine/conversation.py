@@ -18,15 +18,15 @@ from pydantic import JsonValue
 from playground.engine import edits
 from playground.engine.agent import Graph
 from playground.engine.caller import Caller
-from playground.engine.checkpoints import Checkpointer, open_checkpointer
 from playground.engine.forks import Update
-from playground.engine.journal import Journal
 from playground.engine.launch import prepare
-from playground.engine.memories import Memories
 from playground.engine.messages import plain, record
 from playground.engine.recorder import Recorder
 from playground.engine.runner import Runner
-from playground.engine.store import Store
+from playground.engine.storage.checkpoints import Checkpointer, open_checkpointer
+from playground.engine.storage.journal import Journal
+from playground.engine.storage.memories import Memories
+from playground.engine.storage.store import Store
 from playground.engine.visitors import place_to_run
 from playground.loop import shared_loop, start_run
 from playground.own import OWN
@@ -76,9 +76,7 @@ class Conversation:
         return self._idle.wait(seconds)
 
     def branch(self, run: int | None = None) -> Branch:
-        """The whole branch that holds this run; by default, the one that ran last."""
-        trace = self.journal.trace
-        return Branch(trace, trace.runs[-1 if run is None else run].tip if trace.runs else None)
+        return Branch.holding(self.journal.trace, run)
 
     def ask(self, caller: Caller, question: str, branch: int | None = None) -> Run:
         def start() -> dict[str, Any]:

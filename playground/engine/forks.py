@@ -13,9 +13,9 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import StateSnapshot, StateUpdate
 
 from playground.engine.agent import Graph
-from playground.engine.checkpoints import Checkpointer
 from playground.engine.messages import chat_in
 from playground.engine.recorder import Recorder
+from playground.engine.storage.checkpoints import Checkpointer
 from playground.engine.topology import graph_at
 from playground.trace.frame import Frame, unanswered
 from playground.trace.log import Step, Task

@@ -42,9 +42,7 @@ class Keys:
         if self.fields and (unknown := [name for name in values if name not in self.fields]):
             raise Refusal(f"{code}_unknown", name=unknown[0][:100], known=", ".join(self.fields))
         if missing := [name for name in self.required if name not in values]:
-            if code == "input":
-                raise Refusal("input_missing", name=missing[0])
-            raise Refusal("context_missing", name=missing[0])
+            raise Refusal(f"{code}_missing", name=missing[0])
         return {name: typed(name, self.types.get(name, Any), value) for name, value in values.items()}
 
 

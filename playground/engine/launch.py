@@ -8,11 +8,12 @@ from typing import Any
 from playground.engine.agent import build_graph, explain
 from playground.engine.borrowing import Borrowing, borrow
 from playground.engine.caller import Caller
-from playground.engine.checkpoints import Checkpointer
 from playground.engine.inputs import graph_input
-from playground.engine.memories import Memories
+from playground.engine.messages import plain
 from playground.engine.own_graph import Shape, fixed_graph, fixed_shape, shape_of
-from playground.engine.store import Store
+from playground.engine.storage.checkpoints import Checkpointer
+from playground.engine.storage.memories import Memories
+from playground.engine.storage.store import Store
 from playground.engine.toolbox import tools_to_run
 from playground.engine.visitors import LOCAL_OWNER, for_visitor
 from playground.graphs import GRAPHS
@@ -69,7 +70,9 @@ class Launch:
         detail = fault.facts.get("detail")
         if self.setup.graph in GRAPHS or not isinstance(detail, str):
             return fault
-        detail = without_secrets(without_secrets(detail, os.environ), self.caller.context)
+        context = plain(self.context)
+        for named in (os.environ, self.caller.context, context if isinstance(context, dict) else {}):
+            detail = without_secrets(detail, named)
         return ev.Fault(code=fault.code, facts=fault.facts | {"detail": detail})
 
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from playground.engine.conversation import Conversation
-from playground.engine.memories import open_shared
-from playground.engine.store import Store
-from playground.engine.uploads import expire_uploads
+from playground.engine.storage.memories import open_shared
+from playground.engine.storage.store import Store
+from playground.engine.uploads.folder import expire_uploads
 from playground.engine.visitors import discreetly
 from playground.refusal import Refusal
 from playground.settings import utc_day, visitor_hours

@@ -102,11 +102,15 @@ class _Switchable(MeddledTool):
     """A tool in a graph that many runs share, which obeys the switches of the run that calls it."""
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return self.inner.invoke(input, config, **kwargs)
+        return self._as_switched().invoke(input, config, **kwargs)
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        tool = meddle_with_tool(self.inner, *present) if (present := switches.get(None)) else self.inner
-        return await tool.ainvoke(input, config, **kwargs)
+        return await self._as_switched().ainvoke(input, config, **kwargs)
+
+    def _as_switched(self) -> BaseTool:
+        setup, decisions = switches.get((Setup(), {}))
+        is_meddled = setup.faults or setup.approve or decisions
+        return meddle_with_tool(self.inner, setup, decisions) if is_meddled else self.inner
 
 
 def make_switchable(tools: dict[str, BaseTool]) -> None:

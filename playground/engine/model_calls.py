@@ -16,6 +16,7 @@ from playground.engine.messages import plain, record
 from playground.engine.recorder import Recorder, Report
 from playground.models import prices
 from playground.trace import events as ev
+from playground.trace.openai import as_openai
 
 
 class ModelCalls(BaseCallbackHandler):
@@ -53,7 +54,7 @@ class ModelCalls(BaseCallbackHandler):
         )
         self._calls[run_id] = metadata["langgraph_checkpoint_ns"], model
         if not metadata.get("reports_requests"):
-            body = {"model": model, "messages": plain(convert_to_openai_messages(messages[0]))}
+            body = {"model": model, "messages": plain(_as_sent(messages[0]))}
             given = kwargs["invocation_params"]
             extras = {name: plain(given[name]) for name in ("tools", "tool_choice") if given.get(name)}
             self._requested(metadata["langgraph_checkpoint_ns"], body | extras, sent=False)
@@ -77,3 +78,10 @@ class ModelCalls(BaseCallbackHandler):
             )
 
         self._report(namespace, replied)
+
+
+def _as_sent(messages: list[BaseMessage]) -> object:
+    try:
+        return convert_to_openai_messages(messages)
+    except ValueError:  # a kind of content that OpenAI's format lacks, and the model may well take
+        return [as_openai(record(message)) | {"content": plain(message.content)} for message in messages]

@@ -43,7 +43,7 @@ class Recorder:
     ) -> None:
         self._record = records or Growing(record, never)
         self.trace, self.run, self.thread, self._changed = trace, run, thread, changed
-        self.interrupts: dict[str, ev.Interrupt] = {}
+        self.interrupts: dict[str, tuple[int, ev.Interrupt]] = {}  # each with its task
         self._began = time.monotonic()
         self._nodes = {node.id for node in run.topology.nodes}
         self._levels = {"": Level()}  # by LangGraph's namespace
@@ -131,7 +131,8 @@ class Recorder:
         for number, task in enumerate(self.run.tasks if outcome == "error" else ()):
             if task.step.is_work and not (task.ended or task.step.finished):
                 self._add(ev.TaskEnded(task=number, at=self._now(), failed=True))
-        interrupts = tuple(self.interrupts.values()) if outcome == "paused" else ()
+        by_task = sorted(self.interrupts.values(), key=lambda pair: pair[0])
+        interrupts = tuple(interrupt for _task, interrupt in by_task) if outcome == "paused" else ()
         self._add(ev.RunEnded(outcome=outcome, at=self._now(), fault=fault, interrupts=interrupts))
 
     def read(self, mode: str, namespace: str, data: Any) -> None:
@@ -141,9 +142,8 @@ class Recorder:
         elif mode == "tasks" and (task := self._task(data["id"])) is not None and "input" not in data:
             self._file_reports()
             for interrupt in data["interrupts"]:
-                self.interrupts[interrupt["id"]] = ev.Interrupt(
-                    id=interrupt["id"], payload=plain(interrupt["value"])
-                )
+                asked = ev.Interrupt(id=interrupt["id"], payload=plain(interrupt["value"]))
+                self.interrupts.setdefault(asked.id, (task, asked))
             self._add(ev.TaskEnded(task=task, at=self._now(), failed=bool(data["error"])))
         elif mode == "messages" and isinstance(chunk := data[0], AIMessageChunk):
             token = str(chunk.text), chunk.additional_kwargs.get("reasoning_content") or ""

@@ -9,14 +9,14 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 
 from playground.engine.borrowing import Borrowing
 from playground.engine.own_tool import guarded
-from playground.engine.store import Store
-from playground.engine.uploads import Uploads
+from playground.engine.storage.store import Store
+from playground.engine.uploads.folder import Uploads
 from playground.engine.visitors import LOCAL_OWNER
 from playground.keys import SERVICES, Keyring
 from playground.own.mocks import checked_mocks
 from playground.own.tools import find_tool, own_tools
 from playground.refusal import Refusal
-from playground.tools import TOOLS, build_tools, mock
+from playground.tools import TOOLS, build_tool, mock
 from playground.trace.events import Mock, Setup
 
 # Drawing a graph or a tool's form calls nothing, so any key will do.
@@ -32,7 +32,7 @@ def tools_to_run(
         if borrowing and name in borrowing.tools
         else _added_tool(name, setup, keyring, owner)
         if name not in TOOLS
-        else build_tools([name], keyring, workspace, uploads)[0]
+        else build_tool(name, keyring, workspace, uploads)
         for name in dict.fromkeys(setup.tools)
     ]
 
@@ -51,7 +51,7 @@ def _added_tool(name: str, setup: Setup, keyring: Keyring, owner: str) -> BaseTo
 def tools_to_draw(setup: Setup) -> list[BaseTool]:
     """Enough to build the graph and read its shape. They are never called."""
     return [
-        build_tools([name], NO_KEYS, Path())[0] if name in TOOLS else mock.build(name, "", {}, "")
+        build_tool(name, NO_KEYS, Path()) if name in TOOLS else mock.build(name, "", {}, "")
         for name in dict.fromkeys(setup.tools)
     ]
 
@@ -61,7 +61,7 @@ def tool_schema(
 ) -> dict[str, Any]:
     """A tool's description and parameters, as models get them. Empty for an unknown tool."""
     if name in TOOLS:
-        return convert_to_openai_function(build_tools([name], NO_KEYS, Path(), uploads)[0])
+        return convert_to_openai_function(build_tool(name, NO_KEYS, Path(), uploads))
     for each in mocks:
         if each.name == name:
             return convert_to_openai_function(mock.build(**checked_mocks([each])[0].model_dump()))

@@ -123,11 +123,12 @@ def _holdings(value: Any, depth: int) -> Iterator[Any]:
 def _source(runnable: Any) -> Source | None:
     function = _function(runnable)
     code = getattr(function, "__code__", None)
-    return _read_source(code, function.__module__) if code else None
+    return _read_source(code, id(code), function.__module__) if code else None
 
 
 @lru_cache(maxsize=256)
-def _read_source(code: CodeType, module: str) -> Source | None:
+def _read_source(code: CodeType, _identity: int, module: str) -> Source | None:
+    """Code objects are equal whatever their comments and files."""
     try:
         lines, line = inspect.getsourcelines(code)
     except OSError:

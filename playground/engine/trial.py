@@ -25,7 +25,7 @@ from playground.engine.visitors import place_to_run
 from playground.loop import shared_loop
 from playground.refusal import Refusal
 from playground.settings import tool_seconds
-from playground.tools import TOOLS, build_tools
+from playground.tools import TOOLS, build_tool
 from playground.trace.events import Setup
 
 
@@ -49,7 +49,7 @@ def try_tool(
             stack.enter_context(borrowing.loan.slot())
         if name in TOOLS and TOOLS[name].side_effects:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-            [tool] = build_tools([name], caller.keyring, Path(scratch))
+            tool = build_tool(name, caller.keyring, Path(scratch))
         else:
             store, owner = conversation.store, conversation.owner
             [tool] = tools_to_run(setup, caller.keyring, store, conversation.id, owner, borrowing)

@@ -5,9 +5,8 @@ share. `loading` reads the files in `course/` and in a teacher's folder, in the 
 """
 
 from playground.lessons.checks import any_turn, require_answer, require_result
-from playground.lessons.lesson import Code, Found, Lesson, Miss, Point, Prediction, Review, Task, Text
-from playground.lessons.loading import course
-from playground.lessons.turns import Turn, turns_in
+from playground.lessons.lesson import Code, Found, Lesson, Miss, Point, Prediction, Task, Text
+from playground.lessons.turns import Turn
 
 __all__ = [
     "Code",
@@ -16,13 +15,10 @@ __all__ = [
     "Miss",
     "Point",
     "Prediction",
-    "Review",
     "Task",
     "Text",
     "Turn",
     "any_turn",
-    "course",
     "require_answer",
     "require_result",
-    "turns_in",
 ]

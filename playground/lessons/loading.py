@@ -34,7 +34,7 @@ def _course(extra: str) -> tuple[dict[str, Lesson], list[Refusal]]:
             continue
         for file in sorted(folder.glob("[!_.]*.py")):
             try:
-                lessons[re.sub(r"^[0-9]+_(?=.)", "", file.stem)] = _load(file)
+                lessons[re.sub(r"^[0-9]+_(?=.)", "", file.stem).lower()] = _load(file)
             except Refusal as refusal:
                 refusals.append(refusal)
     return lessons, refusals

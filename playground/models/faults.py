@@ -3,7 +3,6 @@
 Services disagree on statuses (no balance is 402, 429 or 400), so wording is tried before status.
 """
 
-import json
 import re
 import sys
 
@@ -55,25 +54,14 @@ STATUSES = {
 
 def classify(error: BaseException) -> tuple[str, str] | None:
     """The fault's code and the service's own words, or None if no model service is to blame."""
-    if "openai" not in sys.modules:  # then no service was called, and importing it takes a second
+    if "playground.models.chat" not in sys.modules:  # then none was called, and the import takes a second
         return None
-
-    import openai
 
     from playground.models.chat import ServiceError
 
-    match error:
-        case ServiceError():
-            return error.symptom or _diagnose(error.status, error.body), _clip(str(error))
-        # Graphs that build a client of their own raise the SDK's errors.
-        case openai.APITimeoutError():
-            return "stall", _clip(str(error))
-        case openai.APIConnectionError():
-            return "unreachable", _clip(str(error))
-        case openai.APIError():
-            body = error.body if isinstance(error.body, str) else json.dumps(error.body)
-            return _diagnose(getattr(error, "status_code", 200), body), _clip(error.message)
-    return None
+    if not isinstance(error, ServiceError):
+        return None
+    return error.symptom or _diagnose(error.status, error.body), _clip(str(error))
 
 
 def _diagnose(status: int, body: str) -> str:

@@ -26,8 +26,9 @@ def resolve(graph: str | None, config: Path | None) -> str | None:
         return next(iter(named.values()), None)
     if (graph := graph.strip()) in named:  # an exported project names its graph after a built-in one
         return named[graph]
-    if graph in GRAPHS or graph in OWN:
-        return graph
+    for name in (graph, *(each for each in (*OWN, *GRAPHS) if each.lower() == graph.lower())):
+        if name in GRAPHS or name in OWN:
+            return name
     if re.search(r"[:./\\]", graph):
         return add_file(graph)
     raise Refusal("unknown_graph", name=graph, known=", ".join([*OWN, *GRAPHS]))

@@ -11,8 +11,8 @@ from typing import Any, Literal
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from playground.refusal import Refusal
+from playground.settings import read_config
 
-MAX_BYTES = 1_000_000
 MAX_SERVERS = 50
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
@@ -76,15 +76,7 @@ def _read(path: Path) -> object:
         return dict(pairs)
 
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise ValueError(f"it is larger than {MAX_BYTES:,} bytes")
-        return json.loads(data, object_pairs_hook=once_each)
-    except OSError as error:
-        raise Refusal("bad_file", file=str(path), detail=str(error.strerror)) from error
-    except UnicodeError as error:
-        raise Refusal("mcp_encoding", file=path.name) from error
+        return json.loads(read_config(path), object_pairs_hook=once_each)
     except json.JSONDecodeError as error:
         raise Refusal("mcp_not_json", file=path.name, line=error.lineno, column=error.colno) from error
     except (ValueError, RecursionError) as error:

@@ -1,8 +1,8 @@
 import shutil
 from pathlib import Path
 
-from playground.engine.upload_reading import SUFFIXES, read
-from playground.engine.uploads import OWNER_LIMITS, keep
+from playground.engine.uploads.folder import OWNER_LIMITS, keep
+from playground.engine.uploads.reading import SUFFIXES, read
 from playground.tools import SAMPLES
 
 

@@ -1,6 +1,7 @@
 """A branch as a Markdown transcript, and a graph as Mermaid. People's text stays text in both."""
 
 import re
+from collections.abc import Iterator, Mapping
 
 from playground.i18n import _
 from playground.trace.branch import Branch
@@ -8,14 +9,7 @@ from playground.trace.events import Message, Topology
 from playground.trace.openai import arguments_text
 from playground.wording import word_ending, word_mark
 
-SHAPES = {
-    "start": "([{}])",
-    "end": "([{}])",
-    "model": "({})",
-    "tool": "[[{}]]",
-    "router": "{{{}}}",
-    "other": "[{}]",
-}
+SHAPES = {"start": "([{}])", "end": "([{}])", "model": "({})", "tool": "[[{}]]", "router": "{{{}}}"}
 
 
 def transcript(branch: Branch) -> str:
@@ -48,13 +42,25 @@ def _fenced(text: str) -> str:
 def mermaid(topology: Topology) -> str:
     names = {node.id: f"n{number}" for number, node in enumerate(topology.nodes)}
     routers = {node.id for node in topology.nodes if node.kind == "router"}
-    lines = [names[node.id] + SHAPES[node.kind].format(_quoted(node.label)) for node in topology.nodes]
+    lines = list(_declared(topology, names, ""))
     for edge in topology.edges:
         arrow = ("-.->" if edge.source in routers else "-->") + (
             f"|{_quoted(edge.label)}|" if edge.label else ""
         )
         lines.append(f"{names[edge.source]} {arrow} {names[edge.target]}")
     return "flowchart TD\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def _declared(topology: Topology, names: Mapping[str, str], group: str) -> Iterator[str]:
+    for node in topology.nodes:
+        if node.group != group:
+            continue
+        if node.kind == "group":
+            yield f"subgraph {names[node.id]} [{_quoted(node.label)}]"
+            yield from (f"    {line}" for line in _declared(topology, names, node.id))
+            yield "end"
+        else:
+            yield names[node.id] + SHAPES.get(node.kind, "[{}]").format(_quoted(node.label))
 
 
 def _quoted(label: str) -> str:

@@ -5,7 +5,7 @@ and answers that the graph did not keep in its state.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import groupby
 from typing import Any
 
@@ -14,12 +14,19 @@ from playground.trace import events as ev
 from playground.trace.frame import Frame
 from playground.trace.log import Run, Step, Trace
 
+URL = re.compile(r"\w{1,9}://\S+")
+ROOT = r"(?:[A-Za-z]:[\\/]|\\\\\w|~?/[\w.-]+/)"
+PATH = re.compile(
+    rf"(?<=['\"]){ROOT}[^'\"\n]*|(?<![\w/.\\-]){ROOT}[^\s'\"]*"
+)  # in quotes, it may have spaces
+
 
 def excerpt(frame: Frame, positions: range) -> Recording:
     """`positions` are whole turns of the frame's branch."""
     branch = frame.branch
-    earlier = {message.id for message in branch.trace.messages_in(branch.steps[positions.start].before)}
-    copier = _Copier(branch.trace, earlier)
+    before = branch.steps[positions.start].before
+    earlier = {message.id for message in branch.trace.messages_in(before)}
+    copier = _Copier(branch.trace, earlier, branch.trace.values_in(before))
     for run, group in groupby(positions, lambda position: branch.steps[position].run):
         own = list(group)
         copier.copy(run, [branch.steps[position] for position in own], branch.endings.get(own[-1], run))
@@ -28,9 +35,9 @@ def excerpt(frame: Frame, positions: range) -> Recording:
 
 
 class _Copier:
-    def __init__(self, original: Trace, earlier: Collection[str]) -> None:
+    def __init__(self, original: Trace, earlier: Collection[str], inherited: Mapping[str, Any]) -> None:
         self.trace = Trace()
-        self._original, self._earlier = original, earlier
+        self._original, self._earlier, self._inherited = original, earlier, inherited
         self._ids: dict[str, str] = {}  # LangChain's long random ids do not compress
 
     def copy(self, run: Run, steps: list[Step], closing: Run) -> None:
@@ -82,7 +89,7 @@ class _Copier:
             if message.id not in self._earlier
         ]
         spans = self.trace.add_messages(messages)
-        values = self.trace.pack("state", self._original.values_in(state))
+        values = self.trace.pack("state", _news(self._original.values_in(state), self._inherited))
         self.trace.append(ev.StateSaved(messages=spans, values=values, next=state.next, **place))
 
     def _without_earlier(self, body: dict[str, Any]) -> dict[str, Any]:
@@ -94,9 +101,23 @@ class _Copier:
         return body | {"messages": kept}
 
 
+def _news(values: Mapping[str, Any], inherited: Mapping[str, Any]) -> dict[str, Any]:
+    """A state without the texts and the list items that earlier turns left in it."""
+    news = dict(values)
+    for key, old in inherited.items():
+        new = values.get(key)
+        if isinstance(old, list) and isinstance(new, list) and new[: len(old)] == old:
+            news[key] = new[len(old) :]
+        elif isinstance(old, dict) and isinstance(new, dict):
+            news[key] = _news(new, old)
+        elif old and isinstance(old, str) and new == old:
+            del news[key]
+    return news
+
+
 def _discreet(fault: ev.Fault) -> ev.Fault:
     facts = {
-        name: re.sub(r"\w{1,9}://\S+", "[url]", fact) if isinstance(fact, str) else fact
+        name: PATH.sub("[path]", URL.sub("[url]", fact)) if isinstance(fact, str) else fact
         for name, fact in fault.facts.items()
     }
     return ev.Fault(code=fault.code, facts=facts | ({"path": "[database]"} if "path" in facts else {}))

@@ -7,7 +7,7 @@ picker be drawn before LangChain has loaded.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 
 from playground.i18n import N_
 from playground.keys import Keyring
-from playground.refusal import Refusal
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -99,19 +98,9 @@ TOOLS: dict[str, ToolSpec] = {
 DEFAULT_TOOLS = ("get_weather", "calculate")
 
 
-def build_tools(
-    names: Sequence[str], keyring: Keyring, workspace: Path, uploads: Path | None = None
-) -> list[BaseTool]:
-    """Refuses an unknown name, and a tool whose key or URL is missing or garbled.
-
-    The tools that read files get the folder `uploads`, or else the samples.
-    """
-    tools = []
-    for name in dict.fromkeys(names):  # providers reject two tools of one name
-        if name not in TOOLS:
-            raise Refusal("unknown_tool", name=name, known=", ".join(TOOLS))
-        arguments = TOOLS[name].build_arguments(keyring, workspace)
-        if uploads and TOOLS[name].reads:
-            arguments = {"folder": uploads}
-        tools.append(import_module(f"{__name__}.{name}").build(**arguments))
-    return tools
+def build_tool(name: str, keyring: Keyring, workspace: Path, uploads: Path | None = None) -> BaseTool:
+    """Refuses a missing or garbled key or URL. A tool that reads files gets `uploads`, or the samples."""
+    spec = TOOLS[name]
+    arguments = {"folder": uploads} if uploads and spec.reads else spec.build_arguments(keyring, workspace)
+    tool: BaseTool = import_module(f"{__name__}.{name}").build(**arguments)
+    return tool

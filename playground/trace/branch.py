@@ -67,6 +67,11 @@ class Branch:
         self.endings = whole.endings  # a turn's last position, and the run that closed the turn
         self.origin = whole.origin  # the run that began this branch
 
+    @classmethod
+    def holding(cls, trace: Trace, run: int | None) -> "Branch":
+        """The whole branch that holds this run; by default, the one that ran last."""
+        return cls(trace, trace.runs[-1 if run is None else run].tip if trace.runs else None)
+
     @property
     def last(self) -> int:
         return len(self.steps) - 1

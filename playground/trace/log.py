@@ -188,7 +188,7 @@ class Trace:
         for key, value in mapping.items():
             pool = f"{scope}.{key}"
             items = value if isinstance(value, list) else [value]
-            keys = self._sent_keys(items) if pool == "request.messages" else map(json.dumps, items)
+            keys = self._sent_keys(items) if pool == "request.messages" else list(map(json.dumps, items))
             spans, missing = self._numberings[pool].spans(keys)
             if missing:
                 self.append(ev.ValuesSeen(pool=pool, values=tuple(items[i] for i in missing)))

@@ -2,7 +2,7 @@
 
 import operator
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, TypeVar
 
 Spans = tuple[tuple[int, int], ...]  # half-open
@@ -54,21 +54,26 @@ class Numbering:
     """
 
     def __init__(self) -> None:
+        self._items: list[Hashable] = []
         self._numbers: dict[Hashable, list[int]] = {}
-        self.size = 0
+
+    @property
+    def size(self) -> int:
+        return len(self._items)
 
     def add(self, item: Hashable) -> None:
         self._numbers.setdefault(item, []).append(self.size)
-        self.size += 1
+        self._items.append(item)
 
-    def spans(self, items: Iterable[Hashable]) -> tuple[Spans, list[int]]:
+    def spans(self, items: Sequence[Hashable]) -> tuple[Spans, list[int]]:
         """The list as spans, and the positions of the items that must now be added, in order."""
-        spans: list[tuple[int, int]] = []
+        shared = [*map(operator.eq, items, self._items), False].index(False)  # most of a plain history
+        spans = [(0, shared)] if shared else []
         missing: list[int] = []
         used: dict[Hashable, int] = {}
-        for position, item in enumerate(items):
+        for position, item in enumerate(items[shared:], shared):
             known = self._numbers.get(item, ())
-            if (times := used.get(item, 0)) < len(known):
+            if (times := used.get(item) or bisect_left(known, shared)) < len(known):
                 number, used[item] = known[times], times + 1
             else:
                 number = self.size + len(missing)

@@ -10,7 +10,8 @@ from playground.trace.branch import Branch, branches, parting, usage
 from playground.trace.frame import Frame
 from playground.trace.log import Run
 from playground.ui import markup
-from playground.ui.chat import Chat, model_label
+from playground.ui.chat import Chat
+from playground.ui.models import model_label
 from playground.ui.viewer import Viewer
 from playground.ui.widgets import among, bound, literal
 
@@ -59,9 +60,7 @@ def tree(viewer: Viewer, frame: Frame, busy: bool) -> None:
 
 
 def open_comparison(viewer: Viewer, runs: tuple[int, int]) -> None:
-    @st.dialog(_("Compare branches"), width="large", on_dismiss=viewer.close_dialog)
-    def dialog() -> None:
-        viewer.speak()
+    def draw() -> None:
         origins = {run.number: f"{i}. {label(run)}" for i, (_d, run) in enumerate(branches(viewer.trace), 1)}
         chosen = []
         for column, name, run in zip(st.columns(2), (_("Left branch"), _("Right branch")), runs, strict=True):
@@ -72,7 +71,7 @@ def open_comparison(viewer: Viewer, runs: tuple[int, int]) -> None:
             )
         st.html(str(comparison(*chosen)))
 
-    viewer.dialog = dialog
+    viewer.open_dialog(N_("Compare branches"), draw, large=True)
 
 
 def comparison(left: Branch, right: Branch) -> h.Element:

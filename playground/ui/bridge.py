@@ -47,7 +47,7 @@ def mount(viewer: Viewer) -> None:
         if not viewer.recognised and re.fullmatch(r"[0-9a-f]{32}", str(stored.get("token"))):
             viewer.progress = read_progress(stored.get("progress"))
             conversation, _, run = str(stored.get("conversation")).partition(" ")
-            in_address = tool_keeping.desk_setup(viewer).mocks
+            in_address = viewer.desk.setup.mocks
             viewer.recognise(
                 stored["token"], conversation, int(run) if re.fullmatch("[0-9]{1,9}", run) else None
             )

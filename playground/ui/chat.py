@@ -17,6 +17,7 @@ from playground.trace.openai import arguments_text
 from playground.ui import markup, state
 from playground.ui.bridge import Blocks
 from playground.ui.markup import LONGEST_SHOWN, button, clip
+from playground.ui.models import model_label
 from playground.wording import ending_detail, word_ending
 
 LONGEST_RESULT = 2000
@@ -237,7 +238,3 @@ def _reasoning(text: str) -> h.Node:
     return (
         text and h.details(".reasoning")[h.summary[_("Reasoning")], h.div(".text")[clip(text, LONGEST_SHOWN)]]
     )
-
-
-def model_label(model: str) -> str:
-    return {"demo": _("demo (rules, not an LLM)"), "human": _("human (you are the model)")}.get(model, model)

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from playground.engine.uploads import Uploads
 from playground.export.project import make_project
 from playground.i18n import _, ngettext
 from playground.own.tools import own_tools
 from playground.trace.frame import Frame
+from playground.ui import files
 from playground.ui.viewer import Viewer
 from playground.ui.widgets import download, literal
 
@@ -18,7 +18,7 @@ def draw(viewer: Viewer, frame: Frame | None) -> None:
         sources = {True: _("This conversation, with a test"), False: _("The present choices alone")}
         if st.radio(_("Export"), sources, format_func=sources.__getitem__, label_visibility="collapsed"):
             setup, branch = frame.branch.tip.setup, frame.branch
-    uploads = Uploads(viewer.site.library.store.folder, viewer.owner).in_use()
+    uploads = files.in_use(viewer)
     project = make_project(setup, viewer.keyring, branch, uploads, own_tools() if viewer.is_owner else {})
 
     st.text(" · ".join(filter(None, [setup.graph, setup.model, ", ".join(setup.tools)])))

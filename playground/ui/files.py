@@ -9,8 +9,8 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from playground.engine.upload_reading import SUFFIXES
-from playground.engine.uploads import Upload, Uploads, listed, opening
+from playground.engine.uploads.folder import Upload, Uploads, listed, opening
+from playground.engine.uploads.reading import SUFFIXES
 from playground.engine.visitors import discreetly
 from playground.i18n import _, ngettext
 from playground.refusal import Refusal
@@ -107,7 +107,7 @@ def _row(viewer: Viewer, uploads: Uploads, upload: Upload) -> None:
 def examples(viewer: Viewer) -> list[str]:
     """A question for each of the two tools that is on and has something to read."""
     questions = {SEARCH: "", QUERY: ""}
-    if not questions.keys() & set(viewer.setup.tools):
+    if not has_panel(viewer):
         return []
     folder = _uploads(viewer).folder
     with suppress(Refusal):  # the panel says what is wrong

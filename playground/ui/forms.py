@@ -23,8 +23,12 @@ Arguments = dict[str, JsonValue]
 LONGEST_LINE = 80
 
 
-def json_switch(key: str, on: bool = False) -> bool:
-    return st.toggle("JSON", on, key=f"{key}_json")
+def as_typed(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def json_switch(key: str) -> bool:
+    return st.toggle("JSON", key=f"{key}_json")
 
 
 def _parameters(tool: str) -> dict[str, Any]:
@@ -86,8 +90,7 @@ def _is_text(name: str, field: dict[str, Any], args: Arguments) -> bool:
 
 def _field(key: str, name: str, field: dict[str, Any], args: Arguments, required: list[str]) -> str:
     """An empty field leaves its argument out."""
-    value = args.get(name, "")
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = as_typed(args.get(name, ""))
     label = literal(name + (" *" if name in required else ""))
     hint = str(field.get("default") or field.get("type", ""))
     if _is_text(name, field, args) and (options := field.get("enum")):

@@ -34,6 +34,7 @@ def page(viewer: Viewer) -> None:
 def _try(viewer: Viewer, graph: str, question: str) -> None:
     if viewer.setup.graph != graph or viewer.recording or viewer.busy:
         viewer.start_afresh()
-    viewer.choose(graph=graph, tools=tuple(dict.fromkeys([*DEFAULT_TOOLS, *viewer.setup.tools])))
+    viewer.choose_typed("graph", graph)
+    viewer.choose(tools=tuple(dict.fromkeys([*DEFAULT_TOOLS, *viewer.setup.tools])))
     composer.ask(viewer, question)
     st.switch_page(LIVE)

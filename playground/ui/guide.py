@@ -1,31 +1,31 @@
 """A lesson's guide, as HTML: predict, do, check, explain."""
 
+import re
 from collections.abc import Mapping
 
 import htpy as h
 from markupsafe import Markup
 
 from playground.i18n import _
-from playground.lessons import Found, Lesson, Point, Review, Text
+from playground.lessons import Found, Lesson, Point, Text
+from playground.lessons.lesson import Review
 from playground.trace.frame import Frame
 from playground.ui import markup
 from playground.ui.markup import button
 
 LONGEST_FACT = 160
+BRACES = re.compile(r"\{\{|\}\}|\{(?P<name>\w+)\}")
 
 
 def _prose(text: Text, facts: Found) -> h.Element:
     """Facts come from the learner's run, so they go in after the Markdown is read."""
-    html = Markup(markup.markdown(str(text)))
-    for name in facts:
-        html = html.replace(f"{{{name}}}", f"\0{name}\0")
-    parts = html.replace("{{", "{").replace("}}", "}").split("\0")
-    return h.div[
-        [
-            h.code[markup.clip(str(facts[part]), LONGEST_FACT)] if number % 2 else part
-            for number, part in enumerate(parts)
-        ]
-    ]
+
+    def fill(found: re.Match[str]) -> str:
+        if found["name"] in facts:
+            return str(h.code[markup.clip(str(facts[found["name"]]), LONGEST_FACT)])
+        return found[0] if found["name"] else found[0][0]
+
+    return h.div[Markup(BRACES.sub(fill, str(markup.markdown(str(text)))))]
 
 
 def heading(lessons: Mapping[str, Lesson], slug: str) -> h.Node:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import streamlit as st
 from babel.dates import format_datetime
 
-from playground.engine.store import Listing
+from playground.engine.storage.store import Listing
 from playground.i18n import _
 from playground.refusal import Refusal
 from playground.settings import MAX_TITLE

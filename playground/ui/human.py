@@ -20,42 +20,67 @@ from playground.ui.widgets import literal
 LONGEST_MESSAGE = 2000
 
 
-def _body(frame: Frame) -> dict[str, Any]:
-    return frame.branch.trace.body(frame.step.requests[-1]) if frame.step.requests else {}
+def _waiting(frame: Frame) -> list[dict[str, Any]]:
+    """The requests that have no reply, in the order of the run's interrupts."""
+    tasks = frame.step.run.tasks
+    return [
+        frame.branch.trace.body(task.requests[-1]) for task in tasks if len(task.requests) > len(task.replies)
+    ]
+
+
+def _tools(body: dict[str, Any]) -> list[dict[str, Any]]:
+    return [tool["function"] for tool in body.get("tools", [])]
+
+
+def _place(number: int, count: int) -> str:
+    return _("Request {n} of {count}", n=number + 1, count=count) if count > 1 else ""
 
 
 def briefing(frame: Frame) -> str:
-    body = _body(frame)
-    tools = [tool["function"] for tool in body.get("tools", [])]
+    bodies = _waiting(frame)
+    return str(h.fragment[[_briefing(body, _place(n, len(bodies))) for n, body in enumerate(bodies)]])
+
+
+def _briefing(body: dict[str, Any], place: str) -> h.Element:
+    tools = _tools(body)
 
     def said(message: dict[str, Any]) -> str:
         calls = [json.dumps(call["function"], ensure_ascii=False) for call in message.get("tool_calls", [])]
         return markup.clip("\n".join([str(message.get("content") or ""), *calls]).strip(), LONGEST_MESSAGE)
 
-    return str(
-        h.div(".briefing")[
-            h.b[_("You are the model. This is all that you get:")],
-            h.table[[h.tr[h.th[m["role"]], h.td(".text")[said(m)]] for m in body.get("messages", [])]],
-            h.details[
-                h.summary[ngettext("{n} tool schema", "{n} tool schemas", len(tools))],
-                markup.json_block(tools),
-            ],
-        ]
-    )
+    return h.div(".briefing")[
+        place and h.div(".who")[place],
+        h.b[_("You are the model. This is all that you get:")],
+        h.table[[h.tr[h.th[m["role"]], h.td(".text")[said(m)]] for m in body.get("messages", [])]],
+        h.details[
+            h.summary[ngettext("{n} tool schema", "{n} tool schemas", len(tools))], markup.json_block(tools)
+        ],
+    ]
 
 
-def reply_form(key: str, frame: Frame) -> Callable[[], JsonValue]:
-    tools = [tool["function"] for tool in _body(frame).get("tools", [])]
+def reply_form(key: str, frame: Frame, number: int) -> Callable[[], JsonValue]:
+    """For the `number`th of the requests that are waiting."""
+    bodies = _waiting(frame)
+    tools = _tools(bodies[number]) if number < len(bodies) else []
+    if place := _place(number, len(bodies)):
+        st.caption(place)
     calls: dict[str, str] = st.session_state.setdefault(f"{key}_calls", {})  # each call's key, and its tool
 
     def add(name: str) -> None:
         calls[f"{key}_{uuid.uuid4().hex}"] = name
 
     with st.container(horizontal=True, gap="xsmall"):
-        for tool in tools:
-            st.button(literal(tool["name"]), icon=":material/add:", on_click=add, args=[tool["name"]])
-        st.button(_("made-up tool"), icon=":material/add:", on_click=add, args=[""], type="tertiary")
-    forms = [_call_form(call, name, calls) for call, name in calls.items()]
+        for name in [*(tool["name"] for tool in tools), ""]:
+            st.button(
+                literal(name) or _("made-up tool"),
+                key=f"{key}_add_{name}",
+                icon=":material/add:",
+                type="secondary" if name else "tertiary",
+                on_click=add,
+                args=[name],
+            )
+    schemas = {tool["name"]: tool.get("parameters", {}) for tool in tools}
+    forms = [_call_form(call, name, schemas.get(name, {}), calls) for call, name in calls.items()]
     text = st.text_area(
         _("Your reply"),
         key=f"{key}_reply",
@@ -72,7 +97,9 @@ def reply_form(key: str, frame: Frame) -> Callable[[], JsonValue]:
     return read
 
 
-def _call_form(key: str, name: str, calls: dict[str, str]) -> tuple[str, Callable[[], Arguments]]:
+def _call_form(
+    key: str, name: str, schema: dict[str, Any], calls: dict[str, str]
+) -> tuple[str, Callable[[], Arguments]]:
     def remove() -> None:
         calls.pop(key, None)
 
@@ -85,4 +112,4 @@ def _call_form(key: str, name: str, calls: dict[str, str]) -> tuple[str, Callabl
             )
         as_json = json_switch(key)
         st.button(_("Remove"), key=f"{key}_remove", type="tertiary", on_click=remove)
-    return name, arguments_form(key, name, {}, as_json)
+    return name, arguments_form(key, name, {}, as_json, schema)

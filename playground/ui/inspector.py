@@ -43,7 +43,7 @@ def tabs(viewer: Viewer, frame: Frame | None, topology: Topology) -> None:
             _("Enlarge"),
             type="tertiary",
             on_click=_enlarge,
-            args=[viewer, labels[viewer.tab], frame, topology],
+            args=[viewer, TABS[viewer.tab], frame, topology],
         )
     if viewer.tab == "request" and frame and (requests := frame.latest_requests[1]):
         body = frame.branch.trace.body(requests[-1])
@@ -63,29 +63,24 @@ def _forget(viewer: Viewer) -> None:
 
 
 def _show_whole(viewer: Viewer, topology: Topology) -> None:
-    @st.dialog(_("Whole graph"), width="large", on_dismiss=viewer.close_dialog)
-    def dialog() -> None:
-        bridge.picture("whole", thumbnail(topology))
-
-    viewer.dialog = dialog
+    viewer.open_dialog(N_("Whole graph"), lambda: bridge.picture("whole", thumbnail(topology)), large=True)
 
 
 def _enlarge(viewer: Viewer, title: str, frame: Frame | None, topology: Topology) -> None:
-    @st.dialog(title, width="large", on_dismiss=viewer.close_dialog)
-    def dialog() -> None:
-        viewer.speak()
+    def draw() -> None:
         shown = blocks(viewer.tab, frame, topology, viewer.node, viewer.is_owner)
         st.html(f'<div class="enlarged">{shown[viewer.tab]}</div>')
 
-    viewer.dialog = dialog
+    viewer.open_dialog(title, draw, large=True)
 
 
 def blocks(
     tab: str, frame: Frame | None, topology: Topology, node: str | None, is_owner: bool = False
 ) -> Blocks:
     if tab == "code":
-        content = _code(frame, topology, node, is_owner)
-    elif tab == "request" and topology.remote:
+        return {"nodes": str(_nodes(topology)), tab: str(h.fragment[_code(frame, topology, node, is_owner)])}
+    content: h.Node
+    if tab == "request" and topology.remote:
         content = h.p(".hint")[_("The server calls the model, and does not report the requests.")]
     elif not frame:
         hints = {
@@ -158,6 +153,12 @@ def _request(frame: Frame) -> h.Node:
 
 def _messages_first(body: dict[str, JsonValue]) -> dict[str, JsonValue]:
     return {key: body[key] for key in ("model", "messages") if key in body} | body
+
+
+def _nodes(topology: Topology) -> h.Element:
+    """The diagram is a canvas, so a keyboard picks its nodes here. They show only while one has the focus."""
+    coded = (node for node in topology.nodes if node.source)
+    return h.div(".nodes")[[markup.button(node.label, {"do": "node", "node": node.id}) for node in coded]]
 
 
 def _code(frame: Frame | None, topology: Topology, clicked: str | None, is_owner: bool) -> h.Node:

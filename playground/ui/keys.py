@@ -2,11 +2,10 @@
 
 import streamlit as st
 
+from playground.engine.lending import Loan
 from playground.i18n import _
 from playground.keys import SERVICES
-from playground.lending import Loan
 from playground.models import PROVIDERS, provider_of
-from playground.models.served import served_models
 from playground.refusal import Refusal
 from playground.ui.viewer import Viewer
 from playground.ui.widgets import bound, explained, literal, segments
@@ -121,22 +120,3 @@ def _is_spent(loan: Loan) -> bool:
     except Refusal as refusal:
         return refusal.code.endswith("budget_spent")
     return False
-
-
-def lent_models(viewer: Viewer) -> list[str]:
-    loan = viewer.loan
-    return [name for name in loan.lending.models if loan.lends_model(name, viewer.keyring)] if loan else []
-
-
-def ready_models(viewer: Viewer) -> list[str]:
-    """The models that would answer at once: those lent, with a key, on the owner's servers, or keyless."""
-    keyring = viewer.keyring
-    with_key = {
-        name: provider.models
-        for name, provider in PROVIDERS.items()
-        if keyring.ready(name) and keyring.endpoint(name).key
-    }
-    ready = [
-        f"{name}:{model}" for name, models in (with_key | served_models(keyring)).items() for model in models
-    ]
-    return [*lent_models(viewer), *ready, "demo", "human"]

@@ -8,7 +8,10 @@ import streamlit as st
 
 from playground.choices import read_setup
 from playground.i18n import _
-from playground.lessons import Lesson, Review, course, turns_in
+from playground.lessons import Lesson
+from playground.lessons.lesson import Review
+from playground.lessons.loading import course
+from playground.lessons.turns import turns_in
 from playground.refusal import Refusal
 from playground.trace.frame import Frame
 from playground.ui import bridge, guide, live
@@ -73,9 +76,7 @@ def _contents(viewer: Viewer, lessons: dict[str, Lesson], problems: list[Refusal
 def _open(viewer: Viewer, slug: str, lesson: Lesson, progress: Progress) -> None:
     """The learner's own model comes along, unless it was the last lesson's."""
     if viewer.study and viewer.setup.model != viewer.study.setup.model:
-        viewer.study.desk["setup"] = viewer.study.desk["setup"].model_copy(
-            update={"model": viewer.setup.model}
-        )
+        viewer.desk.choose(model=viewer.setup.model)
     viewer.leave_lesson()
     own = {"model": viewer.setup.model} if viewer.setup.model != "human" else {}
     viewer.begin_lesson(slug, read_setup(lesson.setup)[0])

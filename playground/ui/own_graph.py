@@ -11,6 +11,7 @@ from playground.engine.inputs import Keys
 from playground.i18n import _
 from playground.own.secrets import SECRET
 from playground.settings import MAX_TEXT
+from playground.ui.forms import as_typed
 from playground.ui.viewer import Viewer
 from playground.ui.widgets import bound, literal
 
@@ -64,10 +65,10 @@ def _field(keys: Keys, name: str, binding: dict[str, Any]) -> None:
     is_secret = bool(SECRET.search(name))
     options = [each for each in field.get("anyOf", [field]) if each.get("type") != "null"]
     kinds = " | ".join(str(each.get("format") or each.get("type", "JSON")) for each in options)
-    hint = kinds if is_secret else _as_typed(field.get("default", kinds))
+    hint = kinds if is_secret else as_typed(field.get("default", kinds))
     if values := [True, False] if kinds == "boolean" else field.get("enum"):
         chosen = binding.pop("value")
-        texts = ["", *map(_as_typed, values)]
+        texts = ["", *map(as_typed, values)]
         index = texts.index(chosen) if chosen in texts else 0
         st.selectbox(label, texts, index, placeholder=hint or " ", help=about, **binding)
     elif len(hint) > LONGEST_LINE or "\n" in hint:
@@ -76,7 +77,3 @@ def _field(keys: Keys, name: str, binding: dict[str, Any]) -> None:
         st.text_input(
             label, type="password" if is_secret else "default", placeholder=hint, help=about, **binding
         )
-
-
-def _as_typed(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,7 +1,7 @@
 """The panel between the chat and its input: what the run is waiting for, or what went wrong."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import htpy as h
 import streamlit as st
@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from playground.choices import read_json
 from playground.i18n import _
 from playground.models.human import YOUR_TURN
+from playground.refusal import Refusal
 from playground.settings import checked_text
 from playground.trace.events import Decision, Interrupt
 from playground.trace.frame import Frame
@@ -24,11 +25,7 @@ STEP_KEY, CONTINUE_KEY, STOP_KEY = "Alt+N", "Alt+G", "Alt+X"
 
 
 def panel(viewer: Viewer, frame: Frame | None, busy: bool) -> None:
-    standing = [viewer.unloadable] if viewer.unloadable and not viewer.recording else []
-    for refusal in {(each.code, str(each.facts)): each for each in [*standing, *viewer.notices]}.values():
-        error(refusal)
-    if viewer.recognised:  # until then, a rerun is about to replace this page
-        viewer.notices = []
+    viewer.show_notices(None if viewer.recording else viewer.unloadable)
     if viewer.recording:
         return
     if not viewer.shape.is_fixed:
@@ -66,17 +63,23 @@ def _unfinished(viewer: Viewer, frame: Frame, run: Run) -> None:
         return
     if not frame.step.finished:
         whatif.warn_of_side_effects(call.name for call in frame.waiting_calls)
-    if st.button(_("Retry"), icon=":material/refresh:"):
-        with _going_on(viewer):
-            viewer.watch(viewer.conversation.retry(viewer.caller, run))
+    if _button(_("Retry"), run, icon=":material/refresh:"):
+        _go_on(viewer, run, lambda: viewer.conversation.retry(viewer.caller, run))
     _why_not()
 
 
-@contextmanager
-def _going_on(viewer: Viewer) -> Iterator[None]:
+def _button(label: str, run: Run, **options: Any) -> bool:
+    """A click's callback is the one that was drawn, so it knows which run the person saw."""
+    return st.button(label, on_click=lambda: st.session_state.update(run_seen=run.number), **options)
+
+
+def _go_on(viewer: Viewer, run: Run, command: Callable[[], Run]) -> None:
     """A refusal is shown by the next rerun, with the menus filled: filling them later would take it away."""
     with viewer.noting():
-        yield
+        if st.session_state.pop("run_seen", run.number) != run.number:
+            raise Refusal("moved_on")
+        viewer.watch(command())
+        st.session_state.pop("arguments", None)
     st.session_state.refused, viewer.notices = viewer.notices, []
     st.rerun()
 
@@ -103,7 +106,13 @@ def _paused(viewer: Viewer, frame: Frame, run: Run, interrupts: tuple[Interrupt,
                 _("This run keeps its graph, model and tools. Your new choices apply from the next question.")
             )
         with st.container(key="paused_forms"):
-            answers = {each.id: _answer_form(f"{key}_{each.id}", frame, each.payload) for each in interrupts}
+            turns = [each.id for each in interrupts if each.payload == YOUR_TURN]
+            answers = {
+                each.id: human.reply_form(f"{key}_{each.id}", frame, turns.index(each.id))
+                if each.id in turns
+                else _answer_form(f"{key}_{each.id}", each.payload)
+                for each in interrupts
+            }
             decisions = {call.id: approval.call_form(f"{key}_{i}", call) for i, call in enumerate(calls)}
         _buttons(viewer, run, decisions, answers)
 
@@ -116,9 +125,7 @@ def _status(frame: Frame) -> h.Node:
     )
 
 
-def _answer_form(key: str, frame: Frame, payload: JsonValue) -> Callable[[], JsonValue]:
-    if payload == YOUR_TURN:
-        return human.reply_form(key, frame)
+def _answer_form(key: str, payload: JsonValue) -> Callable[[], JsonValue]:
     if review := approval.review_form(key, payload):
         return review
     st.caption(_("The graph called `interrupt()` with:"))
@@ -139,21 +146,22 @@ def _buttons(
         _why_not()
     with st.container(horizontal=True, gap="xsmall"):
         stepping = viewer.setup.step_mode
-        step = st.button(
-            _("Step"), key="step", shortcut=STEP_KEY, type="primary" if stepping else "secondary"
+        step = _button(
+            _("Step"), run, key="step", shortcut=STEP_KEY, type="primary" if stepping else "secondary"
         )
-        go = st.button(
-            label, key="continue", shortcut=CONTINUE_KEY, type="secondary" if stepping else "primary"
+        go = _button(
+            label, run, key="continue", shortcut=CONTINUE_KEY, type="secondary" if stepping else "primary"
         )
         stop_button(viewer, run)
+
+    def resume() -> Run:
+        return viewer.conversation.resume(
+            viewer.caller,
+            run,
+            one_step=step,
+            decisions={id: read() for id, read in decisions.items()},
+            answers={id: read() for id, read in answers.items()},
+        )
+
     if step or go:
-        with _going_on(viewer):
-            resumed = viewer.conversation.resume(
-                viewer.caller,
-                run,
-                one_step=step,
-                decisions={id: read() for id, read in decisions.items()},
-                answers={id: read() for id, read in answers.items()},
-            )
-            viewer.watch(resumed)
-            st.session_state.pop("arguments", None)
+        _go_on(viewer, run, resume)

@@ -5,9 +5,10 @@ from typing import Any
 
 from playground.trace.events import END, Topology
 from playground.trace.frame import Frame
-from playground.ui import composer, diagram, human, inspector, keys, markup, panel, state
+from playground.ui import composer, diagram, human, inspector, markup, panel, state
 from playground.ui.bridge import Blocks
 from playground.ui.chat import Chat
+from playground.ui.models import ready_models
 from playground.ui.viewer import Viewer
 
 MOST_FRAMES = 60
@@ -26,7 +27,7 @@ def contents(viewer: Viewer, frame: Frame | None, topology: Topology) -> dict[st
 
 
 def _chat(viewer: Viewer, frame: Frame, editable: bool) -> Blocks:
-    models = keys.ready_models(viewer) if frame.ending else []
+    models = ready_models(viewer) if frame.ending else []
     others = [name for name in models if name != frame.step.run.setup.model][:MOST_OTHER_MODELS]
     chat = Chat(frame, editable, not viewer.recording, others).blocks(viewer.turns_shown)
     if not viewer.recording and panel.is_your_turn(frame):

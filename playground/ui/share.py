@@ -8,7 +8,7 @@ import streamlit as st
 
 from playground.access import is_local
 from playground.choices import write_setup
-from playground.i18n import _, ngettext
+from playground.i18n import N_, _, ngettext
 from playground.refusal import Refusal
 from playground.sharing import documents, link
 from playground.sharing.recording import Recording, dump
@@ -21,9 +21,7 @@ from playground.ui.widgets import download, error, explained
 
 
 def open_dialog(viewer: Viewer, frame: Frame | None, topology: Topology) -> None:
-    @st.dialog(_("Share"), width="medium", on_dismiss=viewer.close_dialog)
-    def dialog() -> None:
-        viewer.speak()
+    def draw() -> None:
         names = [_("This run"), _("The setup alone"), _("Downloads"), _("Export")]
         run_tab, setup_tab, files_tab, export_tab = st.tabs(names, default=names[0 if frame else 1])
         with run_tab:
@@ -41,7 +39,7 @@ def open_dialog(viewer: Viewer, frame: Frame | None, topology: Topology) -> None
         with export_tab, explained():
             export.draw(viewer, frame)
 
-    viewer.dialog = dialog
+    viewer.open_dialog(N_("Share"), draw)
 
 
 def _trace_file(frame: Frame, place: str) -> None:

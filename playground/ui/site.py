@@ -9,9 +9,9 @@ from pathlib import Path
 import streamlit as st
 from cachetools import TTLCache
 
+from playground.engine.lending import Lending, read_lending
 from playground.engine.library import Library
-from playground.engine.store import Store, open_store
-from playground.lending import Lending, read_lending
+from playground.engine.storage.store import Store, open_store
 from playground.refusal import Refusal
 from playground.settings import load_environment, whole_number
 

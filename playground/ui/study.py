@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
@@ -27,6 +26,5 @@ def read_progress(stored: object) -> dict[str, Progress]:
 class Study:
     slug: str
     setup: Setup  # the lesson's own, before the learner's changes
-    desk: dict[str, Any]  # what the viewer had on the playground page
     done: int = -1  # tasks
     runs_by_then: int = 0  # a hint is about a later run

@@ -7,18 +7,12 @@ from contextlib import suppress
 from playground.choices import READERS, mocks_fit
 from playground.own.mocks import checked_mocks, mocks_text
 from playground.refusal import Refusal
-from playground.trace.events import Mock, Setup
+from playground.trace.events import Mock
 from playground.ui.viewer import Viewer
 
 
-def desk_setup(viewer: Viewer) -> Setup:
-    """The choices of the playground page, even during a lesson."""
-    setup: Setup = viewer.study.desk["setup"] if viewer.study else viewer.setup
-    return setup
-
-
 def to_keep(viewer: Viewer) -> str:
-    setup = desk_setup(viewer)
+    setup = viewer.desk.setup
     unwritten = [] if mocks_fit(setup) else [mock.name for mock in setup.mocks if mock.name in setup.tools]
     return json.dumps([mocks_text(setup.mocks), unwritten], ensure_ascii=False)
 
@@ -28,12 +22,6 @@ def take_up(viewer: Viewer, kept: object, in_address: Sequence[Mock]) -> None:
         text, chosen = json.loads(str(kept))
         names = {mock.name.lower() for mock in in_address}
         others = [mock for mock in READERS["mocks"](text) if mock.name.lower() not in names]
-        setup = desk_setup(viewer)
+        setup = viewer.desk.setup
         tools = dict.fromkeys([*setup.tools, *(mock.name for mock in others if mock.name in chosen)])
-        setup = setup.model_copy(
-            update={"mocks": checked_mocks([*in_address, *others]), "tools": tuple(tools)}
-        )
-        if viewer.study:
-            viewer.study.desk["setup"] = setup
-        else:
-            viewer.setup = setup
+        viewer.desk.choose(mocks=checked_mocks([*in_address, *others]), tools=tuple(tools))

@@ -22,7 +22,7 @@ from playground.ui.forms import arguments_form, json_switch
 from playground.ui.markup import LONGEST_SHOWN, clip, json_text
 from playground.ui.tool_editor import Draft
 from playground.ui.viewer import Viewer
-from playground.ui.widgets import bound, error, explained, literal
+from playground.ui.widgets import bound, explained, literal
 
 LONGEST_DESCRIPTION = 1500
 
@@ -62,8 +62,7 @@ def page(viewer: Viewer) -> None:
             index = names.index(bench.tool) if binding.pop("value") else None
             st.radio(_("Tools"), names, index, labels.__getitem__, label_visibility="collapsed", **binding)
     with right:
-        for refusal in viewer.notices:
-            error(refusal)
+        viewer.show_notices()
         if draft := bench.drafts.get(bench.tool):
             tool_editor.editor(viewer, draft, bench.close_draft)
         else:

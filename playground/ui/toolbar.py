@@ -1,7 +1,6 @@
 """The row of pickers and settings above the chat."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -9,12 +8,10 @@ from playground.choices import graph_names
 from playground.engine.meddling import MODEL_FAULTS
 from playground.graphs import DEPRECATED
 from playground.i18n import _
-from playground.models import KEYLESS, model_choices
-from playground.models.served import served_models
 from playground.settings import MAX_STEP_LIMIT, MAX_TEXT
 from playground.ui import files, keys, own_graph, tool_menu
 from playground.ui.binding import choice, member
-from playground.ui.chat import model_label
+from playground.ui.models import model_picker
 from playground.ui.viewer import Viewer
 from playground.ui.widgets import among, bound, segments
 from playground.wording import SWITCHES
@@ -35,7 +32,7 @@ def toolbar(viewer: Viewer) -> None:
             viewer,
             bound("model", setup.model, lambda name: viewer.choose_typed("model", name or setup.model)),
         )
-    broken = len(setup.faults) + len(setup.descriptions)
+    broken = len(setup.faults) + len(setup.descriptions.keys() & set(setup.tools))
     menus = {
         "tools": (_("Tools ({n})", n=len(setup.tools)), tool_menu.menu),
         "settings": (_("Settings"), _settings),
@@ -54,25 +51,6 @@ def toolbar(viewer: Viewer) -> None:
                     st.empty()
     if viewer.shows("new"):
         st.button(_("New"), disabled=viewer.busy, on_click=viewer.start_afresh)
-
-
-def model_picker(viewer: Viewer, binding: dict[str, Any]) -> str:
-    lent = keys.lent_models(viewer)
-    keyring = viewer.keyring
-    choices = model_choices(served_models(keyring))
-    names = [name for name in choices if name.partition(":")[0] not in keyring.closed]
-    labels = {
-        name: _("{name} (lent by the host)", name=name) if name in lent else model_label(name)
-        for name in [*KEYLESS, *lent, *names, binding["value"]]
-    }
-    picked: str = st.selectbox(
-        _("Model"),
-        accept_new_options=True,
-        placeholder="provider:model",
-        label_visibility="collapsed",
-        **among(labels, binding),
-    )
-    return picked
 
 
 def _settings(viewer: Viewer) -> None:

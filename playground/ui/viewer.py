@@ -1,5 +1,7 @@
 """One browser tab: who is looking, what they chose, and where their cursor is."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 import os
@@ -7,6 +9,7 @@ import re
 import secrets
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from typing import Any
 
 import streamlit as st
@@ -16,11 +19,11 @@ from playground.choices import adopted, graph_names, read_setup, with_graph, wri
 from playground.engine.agent import look_at
 from playground.engine.caller import CONTROLS, Caller
 from playground.engine.conversation import Conversation
+from playground.engine.lending import Loan
 from playground.engine.own_graph import NO_GRAPH, Shape
 from playground.engine.visitors import LOCAL_OWNER, discreetly
-from playground.i18n import N_
+from playground.i18n import N_, _
 from playground.keys import Keyring, visitor_keyring
-from playground.lending import Loan
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_TEXT
 from playground.sharing import link
@@ -31,9 +34,10 @@ from playground.trace.frame import Frame
 from playground.trace.log import Run, Trace
 from playground.ui.site import Typed, open_site
 from playground.ui.study import Progress, Study
+from playground.ui.widgets import error
 
 PAGE_OF_TURNS = 15
-DESK = ("setup", "hidden", "conversation", "recording", "_link", "run", "cursor")  # set aside for a lesson
+DESK = ("setup", "hidden", "recording", "_link", "run", "cursor")  # put back after a lesson
 HIDEABLE = {
     "graph": N_("Graph"),
     "model": N_("Model"),
@@ -71,6 +75,7 @@ class Viewer:
         self.has_menus = True  # the toolbar's are half of a rerun, so a run empties them until one is neared
         self.progress: dict[str, Progress] = {}
         self.study: Study | None = None
+        self._aside: Viewer | None = None  # this viewer, as the lesson found it
         self.speed = 1.0
         self.hidden = [name for name in HIDEABLE if name in re.findall(r"\w+", query.get("hide", "").lower())]
         self.question = query.get("question", "")[:MAX_TEXT]  # for the box; a link never sends it
@@ -153,20 +158,24 @@ class Viewer:
         self.move(recording.position)
 
     def begin_lesson(self, slug: str, setup: Setup) -> None:
-        self.study = Study(slug, setup, {name: getattr(self, name) for name in DESK})
+        self._aside, self.study = copy(self), Study(slug, setup)
         self.tab, self.notices = "step", []
         self.start_afresh()
 
     def leave_lesson(self) -> None:
-        if self.study:
-            self.open(self.study.desk["conversation"])
-            vars(self).update(self.study.desk, study=None)
+        if desk := self._aside:
+            self.open(desk.conversation)
+            vars(self).update({name: getattr(desk, name) for name in DESK}, study=None, _aside=None)
+
+    @property
+    def desk(self) -> Viewer:
+        """What the playground page has, even during a lesson."""
+        return self._aside or self
 
     @property
     def place(self) -> str:
         """Where a reload of the playground page comes back to."""
-        desk = self.study.desk if self.study else vars(self)
-        return f"{desk['conversation'].id} {'' if desk['run'] is None else desk['run']}"
+        return f"{self.desk.conversation.id} {'' if self.desk.run is None else self.desk.run}"
 
     def shows(self, control: str) -> bool:
         return control not in self.hidden and not (
@@ -189,6 +198,18 @@ class Viewer:
         self.watching, self.dialog, self.notices = run, None, []
         self.has_menus = False
 
+    def open_dialog(self, title: str, draw: Callable[[], object], large: bool = False) -> None:
+        """`title` is translated when it is drawn: the callback that opens a dialog has no language."""
+
+        def content() -> None:
+            self.speak()
+            draw()
+
+        def dialog() -> None:
+            st.dialog(_(title), width="large" if large else "medium", on_dismiss=self.close_dialog)(content)()
+
+        self.dialog = dialog
+
     def close_dialog(self) -> None:
         self.dialog = None
 
@@ -205,8 +226,7 @@ class Viewer:
         return self.conversation.running or self.conversation.journal.unended
 
     def branch(self, run: int | None) -> Branch:
-        runs = self.trace.runs
-        return Branch(self.trace, runs[-1 if run is None else run].tip if runs else None)
+        return Branch.holding(self.trace, run)
 
     def frame(self) -> Frame | None:
         branch = self.branch(self.run)
@@ -242,6 +262,13 @@ class Viewer:
         except Refusal as refusal:
             self.notices = [refusal]
             self.has_menus = True  # or the rerun that fills them would take the refusal away
+
+    def show_notices(self, standing: Refusal | None = None) -> None:
+        refusals = [standing, *self.notices] if standing else self.notices
+        for refusal in {(each.code, str(each.facts)): each for each in refusals}.values():
+            error(refusal)
+        if self.recognised:  # until then, a rerun is about to replace this page
+            self.notices = []
 
     def write_url(self) -> None:
         wanted = {link.PARAMETER: self._link} if self._link else write_setup(self.setup)

@@ -7,16 +7,16 @@ from functools import partial
 import streamlit as st
 
 from playground.choices import read_json
-from playground.i18n import _
+from playground.i18n import N_, _
 from playground.models import normalise
 from playground.own.tools import own_tools
 from playground.tools import TOOLS
 from playground.trace.events import Message
 from playground.trace.frame import Frame
 from playground.trace.log import Run
-from playground.ui import keys, markup
+from playground.ui import markup
 from playground.ui.forms import arguments_form, check_arguments, json_switch
-from playground.ui.toolbar import model_picker
+from playground.ui.models import model_picker, ready_models
 from playground.ui.viewer import Viewer
 from playground.ui.widgets import explained, literal
 
@@ -37,9 +37,7 @@ def button(viewer: Viewer, frame: Frame | None, busy: bool) -> None:
 def open_dialog(viewer: Viewer, frame: Frame, target: Target | None = None, model: str = "") -> None:
     key = f"whatif_{uuid.uuid4().hex}"
 
-    @st.dialog(_("What if…"), width="medium", on_dismiss=viewer.close_dialog)
-    def dialog() -> None:
-        viewer.speak()
+    def draw() -> None:
         targets = _targets(frame)
         options = list(targets)
         index = options.index(target) if target in options else 0
@@ -57,7 +55,7 @@ def open_dialog(viewer: Viewer, frame: Frame, target: Target | None = None, mode
                 branch_off(viewer, frame, run(), compare)
                 st.rerun()
 
-    viewer.dialog = dialog
+    viewer.open_dialog(N_("What if…"), draw)
 
 
 def branch_off(viewer: Viewer, frame: Frame, run: Run, compare: bool) -> None:
@@ -122,7 +120,7 @@ def _form(
     if what == "prompt":
         prompt = box(_("System prompt"), setup.system_prompt)
         return start, lambda: conversation.change_prompt(caller, start, prompt)
-    other = next(name for name in keys.ready_models(viewer) if name != setup.model)
+    other = next(name for name in ready_models(viewer) if name != setup.model)
     name = model_picker(viewer, {"key": key, "value": model or other})
     return start, lambda: conversation.change_model(caller, start, normalise(name))
 
@@ -140,8 +138,14 @@ def _starting_step(frame: Frame, key: str) -> Frame:
 def tools_after(frame: Frame) -> list[str]:
     """The tools that ran in this turn after the cursor, and so may run again."""
     turn = next(turn for turn in frame.branch.turns(frame.branch.last) if frame.position in turn)
-    later = frame.branch.transcript(range(frame.position + 1, turn.stop))
-    return [message.name for _position, message in later if message.role == "tool" and not message.failed]
+    later = range(frame.position + 1, turn.stop)
+    said = [message for _position, message in frame.branch.transcript(later)]
+    names = [message.name for message in said if message.role == "tool" and not message.failed]
+    # A node may run a call itself, and keep the result under a key of its own.
+    shown = {message.id for message in said}
+    replies = (reply for at in later for task in frame.branch.steps[at].tasks for reply in task.replies)
+    unseen = (frame.branch.trace.messages[each.message] for each in replies if each.message is not None)
+    return names + [call.name for reply in unseen if reply.id not in shown for call in reply.calls]
 
 
 def side_effects(tools: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Faults of input, links, hosting, storage, model services and runs."""
+"""Faults of input, links, hosting, storage and runs."""
 
 from playground.i18n import N_
 
@@ -9,7 +9,9 @@ FAULTS = {
         "The key in {variable} goes only to its configured URL. Under Keys, clear the {service} URL"
         " or paste a key for it."
     ),
-    "garbled_key": N_("The {service} key has a space or a non-English character in it. Copy it again."),
+    "garbled_key": N_(
+        "The {service} key has a space or a non-English character in it, or is too long. Copy it again."
+    ),
     "bad_url": N_("The {service} URL is not a plain http(s) address. Give one like https://host/v1."),
     "unknown_graph": N_("There is no graph named “{name}”. Choose one of: {known}."),
     "unknown_tool": N_("There is no tool named “{name}”. Choose from: {known}."),
@@ -18,7 +20,7 @@ FAULTS = {
     ),
     "retired_model": N_("DeepSeek has retired {name}. Use {successor} with thinking {thinking}."),
     "bad_step_limit": N_("The step limit must be a whole number from 1 to {limit}."),
-    "bad_setting": N_("“{value}” is not a valid {name}, so the default is used. Change it under Settings."),
+    "bad_setting": N_("“{value}” is not a valid {name}, so it was ignored. Correct it and try again."),
     "empty_question": N_("The question is empty. Type something to ask."),
     "too_long": N_("This text has {length:,} characters. Shorten it to {limit:,} or fewer."),
     "bad_json": N_("This is not valid JSON: {detail}. Mend it and try again."),
@@ -131,31 +133,6 @@ FAULTS = {
     "cut_off": N_(
         "The run was cut off when its process ended. Finished steps are kept. Retry, or ask again."
     ),
-    # Model services
-    "wrong_key": N_("{service} refused the key. Check the key and its region under Keys, then retry."),
-    "no_balance": N_(
-        "The {service} account has no balance left. Top it up or pick another model, then retry."
-    ),
-    "rate_limit": N_("{service} is getting too many requests from this key. Wait a moment, then retry."),
-    "moderation": N_(
-        "The content filter at {service} refused this conversation. Edit the question, or start a new one."
-    ),
-    "context_full": N_(
-        "The conversation no longer fits in {model}. Start a new one, or use the typed_state graph,"
-        " which trims its history."
-    ),
-    "unreachable": N_("{service} cannot be reached. Check its URL under Keys and the network, then retry."),
-    "stall": N_("{service} stopped sending anything. It may be overloaded: retry, or pick another model."),
-    "cut_stream": N_("The reply from {service} broke off before its end. Nothing in it was run. Retry."),
-    "model_not_found": N_("{service} does not know {model}. Check the name in the model picker, then retry."),
-    "no_tool_support": N_(
-        "{model} cannot call tools on this server. Pick another model, or ask again with no tools."
-    ),
-    "not_an_api": N_(
-        "The {service} URL is not a chat API. Check it under Keys (most end in /v1), then retry."
-    ),
-    "server_error": N_("{service} had a fault of its own. Wait a moment, then retry."),
-    "bad_request": N_("{service} refused the request. Its reason is below: change that setting, then retry."),
     # Runs
     "malformed_call": N_(
         "The model's arguments were cut off or are not JSON, so the call did not run. Retry, or edit them."

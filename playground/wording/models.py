@@ -1,8 +1,32 @@
-"""Faults of local model servers, and of accounts that may not use a model."""
+"""Faults of model services, hosted or local."""
 
 from playground.i18n import N_
 
 FAULTS = {
+    "wrong_key": N_("{service} refused the key. Check the key and its region under Keys, then retry."),
+    "no_balance": N_(
+        "The {service} account has no balance left. Top it up or pick another model, then retry."
+    ),
+    "rate_limit": N_("{service} is getting too many requests from this key. Wait a moment, then retry."),
+    "moderation": N_(
+        "The content filter at {service} refused this conversation. Edit the question, or start a new one."
+    ),
+    "context_full": N_(
+        "The conversation no longer fits in {model}. Start a new one, or use the typed_state graph,"
+        " which trims its history."
+    ),
+    "unreachable": N_("{service} cannot be reached. Check its URL under Keys and the network, then retry."),
+    "stall": N_("{service} stopped sending anything. It may be overloaded: retry, or pick another model."),
+    "cut_stream": N_("The reply from {service} broke off before its end. Nothing in it was run. Retry."),
+    "model_not_found": N_("{service} does not know {model}. Check the name in the model picker, then retry."),
+    "no_tool_support": N_(
+        "{model} cannot call tools on this server. Pick another model, or ask again with no tools."
+    ),
+    "not_an_api": N_(
+        "The {service} URL is not a chat API. Check it under Keys (most end in /v1), then retry."
+    ),
+    "server_error": N_("{service} had a fault of its own. Wait a moment, then retry."),
+    "bad_request": N_("{service} refused the request. Its reason is below: change that setting, then retry."),
     "no_access": N_(
         "{service} does not offer {model} to this account, or in this region. Its reason is below:"
         " get access, or pick another model."

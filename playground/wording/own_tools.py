@@ -8,7 +8,6 @@ FAULTS: dict[str, str] = {
     "no_tool_schema": N_(
         "The parameters of “{name}” in {file} have no JSON Schema: {detail}. Give them types that JSON has."
     ),
-    "mcp_encoding": N_("{file} is not UTF-8 text. Save it as UTF-8 and start again."),
     "mcp_not_json": N_(
         "{file} stops being JSON at line {line}, column {column}. Look for a comment, a comma too many or "
         "too few, a single backslash or the wrong kind of quotes."

@@ -81,3 +81,14 @@ def test_a_phone_shows_the_chat_and_the_diagram_at_once_and_the_state_in_a_drawe
     screen.tab("Request")
     expect(screen.button("Download")).to_be_visible()
     until(lambda: page.locator(".st-key-tabs").bounding_box()["height"] < 50)  # one row
+
+
+def test_a_keyboard_can_pick_a_node_for_the_code_tab(playground):
+    screen = playground()
+    screen.tab("Code")
+    expect(screen.inspector).to_contain_text("def should_continue")
+    screen.inspector.focus()
+    screen.page.keyboard.press("Tab")
+    screen.page.keyboard.press("Enter")
+    expect(screen.inspector.locator(".new").first).to_contain_text("def call_model")
+    expect(screen.inspector.get_by_role("button").first).to_be_focused()

@@ -2,7 +2,8 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from playground.engine.store import LOCAL_OWNER, Store
+from playground.engine.storage.store import Store
+from playground.engine.visitors import LOCAL_OWNER
 from playground.ui.history import PAGE
 
 

@@ -10,7 +10,7 @@ from collections import Counter
 from itertools import zip_longest
 from urllib.parse import urlencode
 
-from playground.engine.store import Store
+from playground.engine.storage.store import Store
 from playground.graphs import GRAPHS
 from playground.trace.log import Trace
 from playground.wording import SWITCHES

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 from langgraph.graph import START, StateGraph
 
-from playground.engine.checkpoints import open_checkpointer
+from playground.engine.storage.checkpoints import open_checkpointer
 from tests.driving import on_both_databases
 
 VALUES = {"nul": "a\0b", "nan": float("nan"), "inf": float("-inf"), "large": 1e22, "enum": HTTPMethod.GET}

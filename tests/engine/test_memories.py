@@ -1,4 +1,4 @@
-from playground.engine.memories import Memories, open_shared
+from playground.engine.storage.memories import Memories, open_shared
 from tests.driving import Driver, on_both_databases, replica, until
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from playground.engine.store import Store, open_store
+from playground.engine.storage.store import Store, open_store
 from playground.refusal import Refusal
 from playground.wording import word
 from tests.driving import HELLO, ONE_CITY, Driver, on_postgres, replica
@@ -98,7 +98,7 @@ def test_a_dead_server_or_a_mistyped_url_is_refused_without_the_password(tmp_pat
 
 
 def test_a_missing_driver_is_named(tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "playground.engine.postgres", raising=False)
+    monkeypatch.delitem(sys.modules, "playground.engine.storage.postgres", raising=False)
     monkeypatch.setitem(sys.modules, "psycopg", None)
     with pytest.raises(Refusal, match="postgres_missing"):
         Store(tmp_path, url="postgresql://127.0.0.1/db")

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.storage import measure
 from playground.engine.library import Library
-from playground.engine.store import Store
+from playground.engine.storage.store import Store
 from playground.keys import Keyring
 from playground.refusal import Refusal
 from playground.trace.branch import branches

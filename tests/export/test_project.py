@@ -9,7 +9,7 @@ import zipfile
 import pytest
 from click.testing import CliRunner
 
-from playground.engine.uploads import Uploads
+from playground.engine.uploads.folder import Uploads
 from playground.export.command import export as command
 from playground.export.project import make_project
 from playground.export.requirements import imports

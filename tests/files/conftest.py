@@ -1,9 +1,9 @@
 import pytest
 
-from playground.engine.upload_reading import read
-from playground.engine.uploads import OWNER_LIMITS, keep
+from playground.engine.uploads.folder import OWNER_LIMITS, keep
+from playground.engine.uploads.reading import read
 from playground.keys import Keyring
-from playground.tools import build_tools
+from playground.tools import build_tool
 
 
 @pytest.fixture
@@ -18,6 +18,6 @@ def tools_over(folder):
     def build(texts):
         for name, text in texts.items():
             keep(folder, name, read(name, text.encode(), OWNER_LIMITS), OWNER_LIMITS.files)
-        return build_tools(["search_files", "query_tables"], Keyring(), folder, folder)
+        return [build_tool(name, Keyring(), folder, folder) for name in ["search_files", "query_tables"]]
 
     return build

@@ -2,7 +2,7 @@ import pytest
 from langchain_core.tools import tool
 
 from playground.keys import Keyring
-from playground.tools import build_tools
+from playground.tools import build_tool
 from tests.driving import Driver
 from tests.models.conversation import Conversation
 
@@ -13,7 +13,7 @@ BEST = "Which branch has the highest revenue?"
 @pytest.fixture
 def demo(tmp_path):
     names = ["get_weather", "calculate", "search_files", "query_tables", "write_file"]
-    return Conversation(build_tools(names, Keyring(), tmp_path))
+    return Conversation([build_tool(name, Keyring(), tmp_path) for name in names])
 
 
 @pytest.mark.parametrize(
@@ -74,5 +74,5 @@ def test_a_tool_that_is_named_comes_before_the_files(tmp_path, question):
         """Look up where an order is."""
         return f"{order_id} has shipped"
 
-    readers = build_tools(["search_files", "query_tables"], Keyring(), tmp_path)
+    readers = [build_tool(name, Keyring(), tmp_path) for name in ["search_files", "query_tables"]]
     assert "A-17 has shipped" in Conversation([*readers, order_status]).ask(question)

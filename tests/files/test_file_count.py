@@ -1,6 +1,6 @@
 import pytest
 
-from playground.engine.uploads import Uploads, listed
+from playground.engine.uploads.folder import Uploads, listed
 from playground.refusal import Refusal
 
 

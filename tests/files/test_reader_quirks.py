@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from playground.engine.upload_reading import read
-from playground.engine.uploads import VISITOR_LIMITS
+from playground.engine.uploads.folder import VISITOR_LIMITS
+from playground.engine.uploads.reading import read
 
 RELATION = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 

@@ -3,9 +3,9 @@ import zipfile
 
 import pytest
 
-from playground.engine.upload_passages import LONGEST, SHORTEST
-from playground.engine.upload_reading import read
-from playground.engine.uploads import VISITOR_LIMITS
+from playground.engine.uploads.folder import VISITOR_LIMITS
+from playground.engine.uploads.passages import LONGEST, SHORTEST
+from playground.engine.uploads.reading import read
 from playground.refusal import Refusal
 from playground.tools import SAMPLES
 from tests.driving import ROOT
@@ -115,6 +115,7 @@ def test_a_pdf_that_only_forbids_editing_is_read_by_page():
         ("a.csv", "a,b\n1,2\n3,4,5\n6,7", "upload_ragged"),
         ("a.csv", 'a,b\n1,"2\n3,4', "upload_quotes"),
         ("a.csv", "a;b\nx;1.234", "upload_ambiguous_number"),
+        ("a.csv", 'sizes,price\n"1,5",1.234', "upload_ambiguous_number"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
 )
@@ -130,3 +131,7 @@ def test_a_zip_bomb_is_refused_unopened():
             bomb.writestr(f"xl/{number}.xml", bytes(2**20))
     with pytest.raises(Refusal, match="upload_unpacks"):
         content("bomb.xlsx", data.getvalue())
+
+
+def test_network_addresses_are_text_and_say_nothing_of_the_decimal_mark():
+    assert columns("host\tload\n192.168.100.200\t1.234\n") == {"host": ["192.168.100.200"], "load": [1.234]}

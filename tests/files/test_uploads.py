@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from playground.engine import uploads as module
-from playground.engine.uploads import Uploads, listed
+from playground.engine.uploads import folder as module
+from playground.engine.uploads.folder import Uploads, listed
 from playground.refusal import Refusal
 from tests.driving import Driver, everything_in, replica
 

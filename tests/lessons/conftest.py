@@ -1,6 +1,6 @@
 import pytest
 
-from playground.lessons import course
+from playground.lessons.loading import course
 from tests.fakes.chat_server import FakeChat
 from tests.lessons.learner import Learner
 

@@ -4,7 +4,7 @@ import re
 from string import Formatter
 
 from playground.choices import read_setup
-from playground.lessons import turns_in
+from playground.lessons.turns import turns_in
 from playground.trace.events import Decision
 from playground.trace.frame import Frame, unanswered
 

@@ -9,7 +9,9 @@ import pytest
 
 import playground.lessons
 from playground.i18n import _catalogue
-from playground.lessons import Miss, course, turns_in
+from playground.lessons import Miss
+from playground.lessons.loading import course
+from playground.lessons.turns import turns_in
 from tests.driving import ONE_CITY, ROOT
 from tests.lessons.learner import Learner, placeholders
 
@@ -109,7 +111,7 @@ def teach(tmp_path, monkeypatch):
 
 
 def test_the_manuals_example_joins_the_course_and_can_be_passed(teach, driver):
-    lessons, refusals = teach(**{"13_sums": EXAMPLE, "_draft": "not a lesson"})
+    lessons, refusals = teach(**{"13_Sums": EXAMPLE, "_draft": "not a lesson"})
     assert not refusals and list(lessons) == [*LESSONS, "sums"]
     assert course()[0]["sums"] is lessons["sums"]
     driven = Learner(lessons["sums"], driver()).driver

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from playground.keys import Keyring
-from playground.tools import DEFAULT_TOOLS, build_tools
+from playground.tools import DEFAULT_TOOLS, build_tool
 from tests.fakes.chat_server import FakeChat
 from tests.models.conversation import Conversation
 
@@ -23,7 +23,7 @@ def chat(serve):
 @pytest.fixture
 def demo_with(tmp_path):
     """Starts a conversation with the demo model and the named tools. Files go to `tmp_path`."""
-    return lambda *names: Conversation(build_tools(names, Keyring({}), tmp_path))
+    return lambda *names: Conversation([build_tool(name, Keyring({}), tmp_path) for name in names])
 
 
 @pytest.fixture

@@ -178,16 +178,15 @@ def test_long_words_are_clipped_but_not_through_something_that_may_be_a_key(chat
     assert fault_of(model_for(chat)) == ("bad_request", "HTTP 400: " + "word " * 95 + "word…")
 
 
-@pytest.mark.parametrize("name", ["no_balance", "context_full", "wrong_key", "unreachable"])
-def test_a_graph_s_own_client_has_its_faults_named_too(serve, dead_url, name):
+def test_the_chosen_service_is_not_blamed_for_a_graph_s_own_client(serve):
     chat = serve("openai")
-    if name != "unreachable":
-        chat.fail(name)
-    url = dead_url if name == "unreachable" else chat.base_url
-    model = ChatOpenAI(model="gpt-5.4-mini", base_url=url, api_key=chat.key, streaming=True, max_retries=0)
-    with pytest.raises(Exception) as raised:
+    chat.fail("no_balance")
+    model = ChatOpenAI(
+        model="gpt-5.4-mini", base_url=chat.base_url, api_key=chat.key, streaming=True, max_retries=0
+    )
+    with pytest.raises(Exception, match="429") as raised:
         model.invoke("Hello")
-    assert classify(raised.value)[0] == name
+    assert classify(raised.value) is None
 
 
 @pytest.mark.parametrize("error", [ValueError("Insufficient Balance"), TimeoutError(), ConnectionError()])

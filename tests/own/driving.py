@@ -3,10 +3,20 @@
 import json
 from dataclasses import replace
 
+import pytest
+
 from playground.own.local import add_file
 from playground.own.modules import load_module
 from tests.driving import Driver
 from tests.fixtures.own.projects import EXAMPLES
+
+HEAD = """
+import operator, sys, threading
+from typing import Annotated, Any, TypedDict
+from langchain_core.messages import AIMessage, ToolMessage
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.types import Command
+"""
 
 
 class OwnDriver(Driver):
@@ -36,3 +46,12 @@ def shape(library, name, **setup):
     file = EXAMPLES / "shapes" / f"{name}.py"
     graph, module = add_file(str(file)), load_module(file)
     return OwnDriver(library, graph, getattr(module, "CONTEXT", None), **setup), module
+
+
+@pytest.fixture
+def own(library, write):
+    def own(source, **setup):
+        write({"mine.py": HEAD + source})
+        return OwnDriver(library, add_file("mine.py:graph"), **setup)
+
+    return own

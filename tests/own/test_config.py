@@ -112,3 +112,7 @@ def test_the_two_options_come_to_one_name(write):
     assert resolve("reflection", CONFIG) == "reflection"
     assert resolve("supervisor", CONFIG) == "project/supervisor"
     assert "Choose one of: mine, first, project/supervisor, agent_loop" in refused(resolve, "frist", CONFIG)
+
+
+def test_a_graph_is_named_in_any_letter_case():
+    assert resolve(" Create_Agent", None) == "create_agent"

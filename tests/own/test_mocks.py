@@ -4,9 +4,9 @@ import pytest
 
 from playground.choices import adopted, read_setup, write_setup
 from playground.engine.caller import Caller
+from playground.engine.lending import Lending, Loan
 from playground.engine.trial import try_tool
 from playground.keys import Keyring, visitor_keyring
-from playground.lending import Lending, Loan
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP
 from playground.sharing import link

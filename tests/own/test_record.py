@@ -61,3 +61,33 @@ def test_a_failure_warns_and_is_recorded(tmp_path):
 def test_what_is_no_graph_is_refused():
     with pytest.raises(TypeError, match="not a compiled StateGraph"):
         playground.record(print, {})
+
+
+def test_a_secret_in_the_context_stays_out_of_the_recording(tmp_path):
+    def fail(state, runtime):
+        raise ValueError(f"bad key {runtime.context['api_key']}")
+
+    builder = StateGraph(MessagesState).add_node(fail).add_edge(START, "fail")
+    with pytest.warns(RuntimeWarning, match=r"bad key \[key\]"):
+        trace = playground.record(builder, {"messages": []}, context={"api_key": "hush-0123456789"})
+    trace.save(tmp_path / "run.json")
+    assert b"hush" not in (tmp_path / "run.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("said", "shared"),
+    [
+        ("No such file: '/home/ada/my plans/a.txt'", "No such file: '[path]'"),
+        (r"cannot open C:\Users\ada\a.txt today", "cannot open [path] today"),
+        ("see ~/notes/a.txt or https://example.org/a/b", "see [path] or [url]"),
+        ("1/2/2026 and/or 5 km/h", "1/2/2026 and/or 5 km/h"),
+    ],
+)
+def test_a_link_leaves_the_paths_out_of_an_error(said, shared):
+    def fail(state):
+        raise ValueError(said)
+
+    with pytest.warns(RuntimeWarning):
+        trace = playground.record(StateGraph(MessagesState).add_node(fail).add_edge(START, "fail"), {})
+    end = end_of(link.unpack(parse_qs(urlsplit(trace.link()).query)["trace"][0]))
+    assert end.ending.fault.facts["detail"] == f"ValueError: {shared}"

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from playground.choices import adopted, read_setup
+from playground.choices import adopted, read_setup, write_setup
 from playground.engine.agent import look_at
 from playground.own.config import add_config
 from playground.own.local import add_file
@@ -18,30 +18,13 @@ from playground.ui.chat import Chat
 from playground.ui.layout import lay_out
 from playground.ui.why import why
 from playground.wording import word_ending
-from tests.driving import ONE_CITY, ROOT, Driver, everything_in, on_both_databases
+from tests.driving import ONE_CITY, ROOT, Driver, on_both_databases
 from tests.fakes.chat_server import FakeChat
 from tests.fixtures.own.projects import EXAMPLES, SHAPES, refused, saying, write  # noqa: F401
-from tests.own.driving import OwnDriver, shape
+from tests.own.driving import HEAD, OwnDriver, own, shape  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("write")
 # ruff: noqa: F811
-
-HEAD = """
-import operator, sys, threading
-from typing import Annotated, Any, TypedDict
-from langchain_core.messages import AIMessage, ToolMessage
-from langgraph.graph import END, START, MessagesState, StateGraph
-from langgraph.types import Command
-"""
-
-
-@pytest.fixture
-def own(library, write):
-    def own(source, **setup):
-        write({"mine.py": HEAD + source})
-        return OwnDriver(library, add_file("mine.py:graph"), **setup)
-
-    return own
 
 
 def finish(driver, module, ended):
@@ -195,31 +178,6 @@ def test_the_context_is_checked_and_reaches_tools_but_is_never_stored(library):
     assert body["messages"][0]["content"] == "You are the bank teller of Ada." and body["tools"]
 
 
-def test_a_secret_in_the_context_stays_out_of_storage_even_in_an_error(own, library):
-    driver = own("""
-class Context(TypedDict):
-    api_key: str
-def use(state, config):
-    raise ValueError("bad key " + config["configurable"]["api_key"])
-graph = StateGraph(MessagesState, Context).add_node(use).add_edge(START, "use")
-""")
-    driver.context = {"api_key": "hush-0123456789"}
-    assert driver.ask("Hi").fault.facts["detail"].startswith("ValueError: bad key")
-    assert b"hush-0123456789" not in everything_in(library.store)
-
-
-def test_calls_in_a_toolnode_can_be_rejected_edited_and_broken(library):
-    driver, module = shape(library, "runtime_context", approve=True)
-    for verdict, result in {"reject": "The user rejected", "edit": "EUR in gold"}.items():
-        driver.ask(module.INPUT)
-        (call,) = driver.frame.waiting_calls
-        driver.resume(decisions={call.id: Decision(verdict=verdict, args={"account": "gold"})})
-        assert result in driver.messages[-1].text
-    driver.choose(approve=False, faults=("tool_empty",))
-    driver.ask(module.INPUT)
-    assert driver.results[-1].marks == ("tool_empty",)
-
-
 @pytest.mark.parametrize("failure", ["1 / 0", "sys.exit(3)"])
 @pytest.mark.parametrize("kind", ["def", "async def"])
 def test_a_failing_node_names_its_line_and_is_retried_with_the_saved_source(own, write, kind, failure):
@@ -292,3 +250,16 @@ def test_a_visitor_can_neither_choose_nor_run_an_own_graph(library, write):
     with pytest.raises(Refusal, match="unknown_graph"):
         Driver(library.new("visitor"), graph=name).ask("{}")
     assert look_at(Setup(graph=name)).topology.node("say")
+
+
+def test_the_code_tab_follows_a_save_that_changes_only_a_comment(own):
+    source = "def say(state):\n    return {}  # %s\n"
+    source += "graph = StateGraph(MessagesState).add_node(say).add_edge(START, 'say')"
+    for comment in ("first", "and second"):
+        assert comment in look_at(own(source % comment).setup).topology.node("say").source.code
+
+
+@pytest.mark.parametrize("limit", [25, 40, 1000])
+def test_any_step_limit_of_an_own_graph_survives_its_address(own, limit):
+    setup = own("graph = None").setup.model_copy(update={"step_limit": limit})
+    assert read_setup(write_setup(setup))[0].step_limit == limit

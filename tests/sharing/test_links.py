@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from playground.cli import main
+from playground.engine.agent import preview
 from playground.graphs import GRAPHS
 from playground.refusal import Refusal
 from playground.sharing import documents, link, recording
@@ -58,6 +59,15 @@ def test_a_link_shows_pauses_edits_and_faults_but_no_other_branch_code_key_or_ur
     assert "refused the key" in documents.transcript(recorded.branch)
     for secret in ("was replaced", "def call_model", chat.key, "127.0.0.1", "checkpoint"):
         assert secret not in recording.dump(recorded)
+
+
+@pytest.mark.parametrize("graph", ["map_reduce", "plan_and_execute"])
+def test_the_last_turn_alone_leaves_out_what_earlier_ones_left_under_other_keys(driver, graph):
+    run = driver(graph=graph)
+    run.ask("What is the weather in Harbin?")
+    assert "Harbin" in json.dumps(run.frame.values)
+    run.ask(ONE_CITY)
+    assert "Harbin" not in recording.dump(opened(shared(run.frame, last_turn=True)))
 
 
 def test_the_last_turn_alone_carries_nothing_of_the_earlier_ones(driver):
@@ -140,3 +150,11 @@ def test_text_cannot_leave_its_block_in_a_transcript_or_its_label_in_a_diagram(d
         '    n1{"工具"}',
         '    n1 -.->|"#124;"| n0',
     ]
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_a_diagram_declares_every_node_and_closes_every_subgraph(graph):
+    topology = preview(graph, ())
+    lines = [line.strip() for line in documents.mermaid(topology).splitlines()]
+    assert sum('"' in line and "->" not in line for line in lines) == len(topology.nodes)
+    assert lines.count("end") == sum(node.kind == "group" for node in topology.nodes)

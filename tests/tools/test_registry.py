@@ -10,7 +10,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 import playground.tools
 from playground.keys import SERVICES, Keyring
 from playground.refusal import Refusal
-from playground.tools import DEFAULT_TOOLS, TOOLS, build_tools
+from playground.tools import DEFAULT_TOOLS, TOOLS, build_tool
 from tests.fakes.tool_services import FakeTavily, FakeWikipedia
 from tests.tools.calls import error, result
 
@@ -42,7 +42,7 @@ def test_a_tool_file_imports_nothing_of_ours(name):
 
 @pytest.mark.parametrize(("name", "arguments"), ARGUMENTS.items())
 def test_the_model_sees_a_short_schema_under_the_registered_name(name, arguments, tmp_path):
-    [tool] = build_tools([name], KEYRING, tmp_path)
+    tool = build_tool(name, KEYRING, tmp_path)
     schema = convert_to_openai_tool(tool)["function"]
     assert (schema["name"], list(schema["parameters"]["properties"])) == (name, arguments)
     assert schema["description"]
@@ -51,12 +51,12 @@ def test_the_model_sees_a_short_schema_under_the_registered_name(name, arguments
 
 @pytest.mark.parametrize("name", TOOLS)
 def test_a_printed_tool_shows_no_key(name, tmp_path):
-    assert "a-secret-key" not in repr(build_tools([name], KEYRING, tmp_path))
+    assert "a-secret-key" not in repr(build_tool(name, KEYRING, tmp_path))
 
 
 @pytest.mark.parametrize("name", ["get_weather", "calculate", "current_time", "write_file"])
 def test_an_argument_of_the_wrong_type_is_an_error_result_that_names_it(name, tmp_path):
-    [tool] = build_tools([name], Keyring(), tmp_path)
+    tool = build_tool(name, Keyring(), tmp_path)
     assert ARGUMENTS[name][0] in error(tool, **{ARGUMENTS[name][0]: ["a list"]})
 
 
@@ -65,7 +65,7 @@ def test_a_tool_lists_the_services_that_it_cannot_do_without(name, tmp_path):
     needed = set()
     for service in SERVICES:
         try:
-            build_tools([name], Keyring({}, KEYRING.typed_keys, {service: "not a URL"}), tmp_path)
+            build_tool(name, Keyring({}, KEYRING.typed_keys, {service: "not a URL"}), tmp_path)
         except Refusal:
             needed.add(service)
     assert needed == set(TOOLS[name].services)
@@ -78,26 +78,14 @@ def test_listing_the_tools_does_not_load_langchain():
 
 
 def test_the_default_tools_need_no_key_and_reuse_their_schemas(tmp_path):
-    first, second = (build_tools(DEFAULT_TOOLS, Keyring(), tmp_path) for _ in range(2))
+    first, second = ([build_tool(name, Keyring(), tmp_path) for name in DEFAULT_TOOLS] for _ in range(2))
     assert [tool.name for tool in first] == ["get_weather", "calculate"]
     assert all(a.tool_call_schema is b.tool_call_schema for a, b in zip(first, second, strict=True))
 
 
-def test_a_tool_named_twice_is_built_once(tmp_path):
-    tools = build_tools(["calculate", "get_weather", "calculate"], Keyring(), tmp_path)
-    assert [tool.name for tool in tools] == ["calculate", "get_weather"]
-
-
-def test_an_unknown_tool_is_refused_with_the_known_ones(tmp_path):
-    with pytest.raises(Refusal) as refusal:
-        build_tools(["teleport"], Keyring(), tmp_path)
-    assert refusal.value.code == "unknown_tool"
-    assert refusal.value.facts == {"name": "teleport", "known": ", ".join(TOOLS)}
-
-
 def test_a_tool_without_its_key_is_refused(tmp_path):
     with pytest.raises(Refusal) as refusal:
-        build_tools(["bocha_search"], Keyring(), tmp_path)
+        build_tool("bocha_search", Keyring(), tmp_path)
     assert (refusal.value.code, refusal.value.facts["variable"]) == ("missing_key", "BOCHA_API_KEY")
 
 
@@ -105,7 +93,7 @@ def test_a_tool_uses_the_keyring_and_not_the_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("TAVILY_API_KEY", "tvly-from-the-environment")
     with FakeTavily() as tavily:
         keyring = Keyring(typed_keys={"tavily": tavily.key}, typed_urls={"tavily": tavily.url})
-        result(*build_tools(["tavily_search"], keyring, tmp_path), query="LangGraph")
+        result(build_tool("tavily_search", keyring, tmp_path), query="LangGraph")
     assert tavily.requests[0].headers["authorization"] == f"Bearer {tavily.key}"
 
 
@@ -113,6 +101,6 @@ def test_the_operators_contact_goes_only_to_the_configured_wikipedia(tmp_path):
     with FakeWikipedia() as configured, FakeWikipedia() as typed:
         variables = {"WIKIPEDIA_API_BASE": configured.url, "WIKIPEDIA_CONTACT": "me@example.org"}
         for keyring in Keyring(variables), Keyring(variables, typed_urls={"wikipedia": typed.url}):
-            result(*build_tools(["wikipedia_search"], keyring, tmp_path), query="LangGraph")
+            result(build_tool("wikipedia_search", keyring, tmp_path), query="LangGraph")
     assert configured.requests[0].headers["user-agent"].endswith(" (me@example.org)")
     assert "example.org" not in typed.requests[0].headers["user-agent"]

@@ -1,3 +1,5 @@
+from collections import Counter
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,7 +15,7 @@ def test_beyond_is_the_difference_of_two_lists(first, second):
     numbering = Numbering()
     for item in range(13):
         numbering.add(item)
-    a, b = (numbering.spans(dict.fromkeys(items))[0] for items in (first, second))
+    a, b = (numbering.spans(list(dict.fromkeys(items)))[0] for items in (first, second))
     assert beyond(a, b) == [number for number in expand(a) if number not in expand(b)]
 
 
@@ -22,6 +24,21 @@ def test_beyond_is_the_difference_of_two_lists(first, second):
 def test_growing_gives_what_a_plain_map_would(histories):
     convert = Growing(str)
     assert [convert(history) for history in histories] == [list(map(str, each)) for each in histories]
+
+
+@seeded
+@given(st.lists(st.tuples(st.integers(0, 12), st.lists(st.integers(0, 3), max_size=6)), max_size=6))
+def test_spans_give_the_list_back_and_use_no_number_twice(changes):
+    numbering, pool, items = Numbering(), [], []
+    for kept, added in changes:
+        items = items[:kept] + added
+        spans, missing = numbering.spans(items)
+        assert len(missing) == (Counter(items) - Counter(pool)).total()
+        for position in missing:
+            numbering.add(items[position])
+            pool.append(items[position])
+        assert [pool[number] for number in expand(spans)] == items
+        assert len(set(expand(spans))) == len(items)
 
 
 def test_growing_converts_only_what_is_new():

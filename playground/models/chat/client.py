@@ -17,6 +17,7 @@ from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_deepseek import ChatDeepSeek
 from langchain_openai.chat_models.base import BaseChatOpenAI
 from pydantic import Field, SecretStr, model_validator
+from pydantic_core import from_json
 
 from .calls import Json
 from .errors import RETRY_STATUSES, ServiceError
@@ -197,7 +198,7 @@ class CompatibleChat(ChatDeepSeek):
         self._fit(body)
         content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         if self.on_request:
-            self.on_request(json.loads(content))
+            self.on_request(from_json(content))
         used_ids = {call["id"] for entry in body["messages"] for call in entry.get("tool_calls", ())}
         return content, Reply(
             url=self.api_base,

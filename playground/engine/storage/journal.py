@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from playground.engine.store import Store
+from playground.engine.storage.store import Store
 from playground.engine.visitors import discreetly
 from playground.refusal import Refusal
 from playground.trace import events as ev

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from playground.engine.database import FORMAT, SCHEMA, Database, Queries
+from playground.engine.storage.database import FORMAT, SCHEMA, Database, Queries
 from playground.refusal import Refusal
 
 

@@ -18,7 +18,7 @@ from langgraph.store.base import (
 )
 from langgraph.store.sqlite import SqliteStore
 
-from playground.engine.store import Store
+from playground.engine.storage.store import Store
 from playground.engine.visitors import LOCAL_OWNER, discreetly
 from playground.settings import visitor_hours
 
@@ -41,7 +41,7 @@ def open_shared(store: Store) -> Any:
     if not store.url:
         return SqliteMemories(store)
 
-    from playground.engine.postgres_checkpoints import PostgresMemories
+    from playground.engine.storage.postgres_checkpoints import PostgresMemories
 
     return PostgresMemories(store)
 

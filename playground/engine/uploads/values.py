@@ -19,6 +19,7 @@ NUMBERS = {
 }
 AS_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 BARE = str.maketrans("−’", "-'", SIGNS)
+IP_ADDRESS = re.compile(r"\.".join([r"(?:[1-9]?\d|1\d\d|2[0-4]\d|25[0-5])"] * 4))
 YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?( \d\d?:\d\d(?::\d\d)?)?")
 
 
@@ -39,6 +40,10 @@ def is_number(cell: str) -> bool:
 
 def marks(cells: Sequence[str]) -> list[str]:
     """The decimal marks with which every cell reads as a number."""
+    if all(IP_ADDRESS.fullmatch(cell) or cell.lower() in MISSING for cell in cells) and any(
+        map(IP_ADDRESS.fullmatch, cells)
+    ):
+        return []
     return [
         mark
         for mark, number in NUMBERS.items()
@@ -46,10 +51,16 @@ def marks(cells: Sequence[str]) -> list[str]:
     ]
 
 
-def decimal_mark(columns: Iterable[Sequence[str]]) -> str:
-    """The mark that the columns show, or nothing if they show none or both."""
+def decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> str:
+    """For the columns that could have either. Nothing, if the file leaves it in doubt.
+
+    Semicolons are what Excel writes where the comma is the decimal mark, but not only there.
+    Between commas, a cell such as "1,5" may as well be a list.
+    """
     shown = {fitting[0] for cells in columns if len(fitting := marks(cells)) == 1}
-    return shown.pop() if len(shown) == 1 else ""
+    if len(shown) == 1:
+        return "".join(shown - {separator})
+    return "" if separator == ";" else "."
 
 
 def typed(name: str, cells: Sequence[str], usual_mark: str, file: str) -> Column:

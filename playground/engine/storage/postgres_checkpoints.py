@@ -12,9 +12,9 @@ from langgraph.store.postgres import PostgresStore
 from psycopg import Cursor
 from psycopg.rows import DictRow, dict_row
 
-from playground.engine.checkpoints import Checkpointer, PoolingSerializer
-from playground.engine.postgres import Postgres
-from playground.engine.store import Store
+from playground.engine.storage.checkpoints import Checkpointer, PoolingSerializer
+from playground.engine.storage.postgres import Postgres
+from playground.engine.storage.store import Store
 
 
 class _Blob(NamedTuple):

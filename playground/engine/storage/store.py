@@ -16,10 +16,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from playground.engine.database import Database
-from playground.engine.sqlite import Sqlite
-from playground.engine.visitors import LOCAL_OWNER as LOCAL_OWNER
-from playground.engine.visitors import discreetly
+from playground.engine.storage.database import Database
+from playground.engine.storage.sqlite import Sqlite
+from playground.engine.visitors import LOCAL_OWNER, discreetly
 from playground.refusal import Refusal
 from playground.settings import data_dir
 from playground.trace.events import Event, MessageSeen, dump_event, load_event
@@ -168,7 +167,7 @@ class Store:
 
 def _postgres(url: str, workspaces: Path) -> Database:
     try:
-        from playground.engine.postgres import Postgres
+        from playground.engine.storage.postgres import Postgres
     except ImportError:
         raise Refusal("postgres_missing") from None
     return Postgres(url, workspaces)

@@ -10,7 +10,7 @@ from datetime import datetime, time, timedelta
 from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
-from playground.engine.upload_values import HOURS, Column, decimal_mark, is_number, marks, typed
+from playground.engine.uploads.values import HOURS, Column, decimal_mark, is_number, marks, typed
 from playground.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -78,7 +78,8 @@ def without_total(body: list[Row]) -> list[Row]:
     return body[:-1] if TOTAL.fullmatch(label) and marks(rest) else body
 
 
-def columns(rows: list[Row], name: str, usual_mark: str, is_workbook: bool) -> list[Column]:
+def columns(rows: list[Row], name: str, separator: str | None) -> list[Column]:
+    """A workbook has no `separator`."""
     (_number, header), *body = without_titles(rows)
     header, body = whole_header(header, without_total(body))
     for number, cells in body:
@@ -94,7 +95,7 @@ def columns(rows: list[Row], name: str, usual_mark: str, is_workbook: bool) -> l
     found = [(title, cells) for title, cells in found if title or any(cells)]
     if len(found) > MAX_COLUMNS:
         raise Refusal("upload_too_wide", name=name, limit=MAX_COLUMNS)
-    mark = "." if is_workbook else decimal_mark(cells for _title, cells in found) or usual_mark
+    mark = decimal_mark((cells for _title, cells in found), separator) if separator else "."
     named: dict[str, Column] = {}
     for position, (title, cells) in enumerate(found, 1):
         column = typed(title or f"column_{position}", cells, mark, name)
@@ -140,10 +141,7 @@ def from_csv(text: str, name: str, most_cells: int) -> list[Table]:
 
     text = re.sub(r'(?<=") +(?=[,;\t|\r\n]|\Z)', "", text)  # stray spaces after a closing quote
     rows = filled(numbered(), name, most_cells)
-    # Semicolons are what Excel writes where the comma is the decimal mark, but not only there.
-    return (
-        [Table("", columns(rows, name, "" if separator == ";" else ".", is_workbook=False))] if rows else []
-    )
+    return [Table("", columns(rows, name, separator))] if rows else []
 
 
 def as_text(value: object) -> str:
@@ -187,7 +185,7 @@ def from_workbook(data: bytes, name: str, most_cells: int) -> list[Table]:
             if rows := filled(
                 enumerate(unmerged(cells, sheet.merged_cell_ranges or ()), 1), name, most_cells
             ):
-                tables.append(Table(sheet.name, columns(rows, name, ".", is_workbook=True)))
+                tables.append(Table(sheet.name, columns(rows, name, None)))
     except (CalamineError, zipfile.BadZipFile) as error:
         if isinstance(error, PasswordError) or ENCRYPTED in data:
             raise Refusal("upload_encrypted", name=name) from None

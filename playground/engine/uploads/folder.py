@@ -15,8 +15,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from playground.engine.upload_reading import SUFFIXES, Content, Limits, read_apart, suffix
-from playground.engine.upload_tables import MAX_NAME, Table, unique
+from playground.engine.uploads.reading import SUFFIXES, Content, Limits, read_apart, suffix
+from playground.engine.uploads.tables import MAX_NAME, Table, unique
 from playground.engine.visitors import LOCAL_OWNER
 from playground.refusal import Refusal
 from playground.tools.query_tables import quoted

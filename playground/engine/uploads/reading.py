@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from playground.engine.upload_passages import Passage, from_pdf, from_text
-from playground.engine.upload_tables import Table, from_csv, from_workbook
-from playground.engine.upload_values import Column
+from playground.engine.uploads.passages import Passage, from_pdf, from_text
+from playground.engine.uploads.tables import Table, from_csv, from_workbook
+from playground.engine.uploads.values import Column
 from playground.refusal import Refusal
 
 TEXT, CSV, WORKBOOKS = (".txt", ".md", ".markdown"), (".csv", ".tsv"), (".xlsx", ".xlsm", ".xls")
@@ -32,10 +32,6 @@ class Limits(NamedTuple):
 class Content(NamedTuple):
     passages: list[Passage]
     tables: list[Table]
-
-
-class Relayed(Refusal):
-    """One that was raised in the reading process."""
 
 
 def suffix(name: str) -> str:
@@ -79,7 +75,7 @@ def read_apart(name: str, data: bytes, limits: Limits) -> Content:
             input=data,
             capture_output=True,
             timeout=limits.seconds,
-            cwd=Path(__file__).parents[2],  # where `playground` is, installed or not
+            cwd=Path(__file__).parents[3],  # where `playground` is, installed or not
         )
     except subprocess.TimeoutExpired:
         raise Refusal("upload_slow", name=name, seconds=f"{limits.seconds:g}") from None
@@ -89,7 +85,7 @@ def read_apart(name: str, data: bytes, limits: Limits) -> Content:
         raise Refusal("upload_overwhelming", name=name)
     reply = json.loads(done.stdout)
     if isinstance(reply, dict):
-        raise Relayed(reply["code"], **reply["facts"])
+        raise Refusal(reply["code"], **reply["facts"])
     passages, tables = reply
     return Content(
         [Passage(*each) for each in passages],

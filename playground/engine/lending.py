@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 
-from playground.engine.store import Store
+from playground.engine.storage.store import Store
 from playground.engine.visitors import discreetly
 from playground.keys import SERVICES, Keyring
 from playground.models import KEYLESS, model_choices, normalise

@@ -19,7 +19,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Send
 
-from playground.engine.store import Store
+from playground.engine.storage.store import Store
 from playground.trace.spans import Growing, Numbering, expand, never
 
 # The stand-in for a list is a Send, because no JSON from a model or a tool can pass for one.
@@ -141,21 +141,27 @@ class Checkpointer(BaseCheckpointSaver[str]):
         for saved in list(self.list(*args, **kwargs)):  # in full, since reading holds the lock
             yield saved
 
-    async def aput(self, config: RunnableConfig, *args: Any, **kwargs: Any) -> Any:
+    def put(self, config: RunnableConfig, *args: Any, **kwargs: Any) -> RunnableConfig:
         """The rest of a config would be saved as metadata, and may hold keys from the runtime context."""
         self.head = None
         place = {key: value for key, value in config["configurable"].items() if key in PLACE}
-        return self.put({"configurable": place}, *args, **kwargs)
+        return super().put({"configurable": place}, *args, **kwargs)
+
+    def put_writes(self, config: RunnableConfig, writes: Any, task_id: str, task_path: str = "") -> None:
+        """An error's words may hold a key. The trace keeps them, with keys taken out."""
+        writes = [
+            (channel, type(value).__name__ if channel == "__error__" else value) for channel, value in writes
+        ]
+        super().put_writes(config, writes, task_id, task_path)
+
+    async def aput(self, *args: Any, **kwargs: Any) -> RunnableConfig:
+        return self.put(*args, **kwargs)
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Any, task_id: str, task_path: str = ""
     ) -> None:
         if self.on_writes:
             self.on_writes(task_id, writes)
-        # An error's words may hold a key. The trace keeps them, with keys taken out.
-        writes = [
-            (channel, type(value).__name__ if channel == "__error__" else value) for channel, value in writes
-        ]
         self.put_writes(config, writes, task_id, task_path)
 
 
@@ -180,6 +186,6 @@ def open_checkpointer(store: Store, conversation: str, trusting: bool = False) -
     if not store.url:
         return SqliteCheckpointer(store, serializer)
 
-    from playground.engine.postgres_checkpoints import PostgresCheckpointer
+    from playground.engine.storage.postgres_checkpoints import PostgresCheckpointer
 
     return PostgresCheckpointer(store, serializer)

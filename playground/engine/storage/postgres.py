@@ -19,7 +19,7 @@ from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.store.postgres import PostgresStore
 from psycopg.conninfo import conninfo_to_dict
 
-from playground.engine.database import FORMAT, SCHEMA, Database, Queries
+from playground.engine.storage.database import FORMAT, SCHEMA, Database, Queries
 from playground.refusal import Refusal
 
 TABLES = f"""{SCHEMA.format(bytes="BYTEA")}

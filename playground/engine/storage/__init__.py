@@ -1,0 +1,1 @@
+"""What is kept: traces, checkpoints and memories, in SQLite or PostgreSQL. Start at `store`."""
