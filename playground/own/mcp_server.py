@@ -10,6 +10,7 @@ import logging
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from langchain_core._api import suppress_langchain_beta_warning
 from langchain_core.tools import BaseTool, ToolException
 from mcp import MCPError
 
+from playground.access import is_local
 from playground.loop import shared_loop
 from playground.own.mcp_config import Entry
 from playground.own.mcp_results import give_text_only
@@ -88,6 +90,7 @@ class Server:
         self.tools: list[BaseTool] = []
         self.problem: Refusal | None = None
         self.starting = False
+        self._status = 0  # of the latest POST, which the SDK leaves out of its errors
         self._connection: Connection | None = None
         self._connecting: asyncio.Task[Connection | None] | None = None
 
@@ -166,19 +169,31 @@ class Server:
         if entry.url:
             if not entry.url.lower().startswith(("http://", "https://")):
                 raise Refusal("mcp_command_or_url", file=self.path.name, server=self.name)
-            kind = SSETransport if entry.type == "sse" else StreamableHttpTransport
-            return kind(entry.url, headers=entry.headers)
+            url, self._status = httpx2.URL(entry.url), 0
+            is_sse = entry.type == "sse" or (not entry.type and url.path.rstrip("/").endswith("/sse"))
+            kind = SSETransport if is_sse else StreamableHttpTransport
+            return kind(entry.url, headers=entry.headers, httpx_client_factory=partial(self._client, url))
         folder = self.path.parent / Path(entry.cwd).expanduser()
         command = os.path.expanduser(entry.command)  # noqa: PTH111 (a Path would drop a leading "./")
         return StdioTransport(
             command, entry.args, entry.env, str(folder), keep_alive=False, log_file=sys.__stderr__
         )
 
+    def _client(self, url: httpx2.URL, /, *_args: Any, **options: Any) -> httpx2.AsyncClient:
+        async def note(response: httpx2.Response) -> None:
+            if response.request.method == "POST":
+                self._status = response.status_code
+
+        options.setdefault("timeout", httpx2.Timeout(self.seconds, read=None))
+        use_proxy = not is_local(url.host)  # a proxy cannot reach our loopback
+        return httpx2.AsyncClient(**options, trust_env=use_proxy, event_hooks={"response": [note]})
+
     def _refusal(self, error: Exception) -> Refusal:
         if isinstance(error, Refusal):
             return error
         detail = f"no answer in {self.seconds:g} s" if isinstance(error, TimeoutError) else _reason(error)
         if self.entry.url:
+            detail = f"HTTP {self._status}" if self._status >= 400 else detail
             return Refusal("mcp_unreachable", server=self.name, detail=detail)
         return Refusal("mcp_not_started", server=self.name, command=self.entry.command, detail=detail)
 

@@ -16,9 +16,9 @@ from playground.trace.log import Run, Step, Trace
 
 URL = re.compile(r"\w{1,9}://\S+")
 ROOT = r"(?:[A-Za-z]:[\\/]|\\\\\w|~?/[\w.-]+/)"
-PATH = re.compile(
-    rf"(?<=['\"]){ROOT}[^'\"\n]*|(?<![\w/.\\-]){ROOT}[^\s'\"]*"
-)  # in quotes, it may have spaces
+QUOTED = rf"(?<=['\"]){ROOT}[^'\"\n]*"
+BARE = rf"(?<![\w/.\\-]){ROOT}(?:[^'\"\n:,]*[\\/])?[^\s'\"]*"  # a folder's name may have spaces
+PATH = re.compile(f"{QUOTED}|{BARE}")
 
 
 def excerpt(frame: Frame, positions: range) -> Recording:
@@ -106,12 +106,16 @@ def _news(values: Mapping[str, Any], inherited: Mapping[str, Any]) -> dict[str, 
     news = dict(values)
     for key, old in inherited.items():
         new = values.get(key)
-        if isinstance(old, list) and isinstance(new, list) and new[: len(old)] == old:
-            news[key] = new[len(old) :]
+        if isinstance(old, list) and isinstance(new, list):
+            seen = set(map(repr, old))
+            is_appended = new[: len(old)] == old
+            news[key] = new[len(old) :] if is_appended else [item for item in new if repr(item) not in seen]
         elif isinstance(old, dict) and isinstance(new, dict):
             news[key] = _news(new, old)
-        elif old and isinstance(old, str) and new == old:
-            del news[key]
+        elif old and isinstance(old, str) and isinstance(new, str):
+            news[key] = new.removeprefix(old) if new.startswith(old) else new.removesuffix(old)
+            if not news[key]:
+                del news[key]
     return news
 
 

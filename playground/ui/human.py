@@ -21,11 +21,9 @@ LONGEST_MESSAGE = 2000
 
 
 def _waiting(frame: Frame) -> list[dict[str, Any]]:
-    """The requests that have no reply, in the order of the run's interrupts."""
-    tasks = frame.step.run.tasks
-    return [
-        frame.branch.trace.body(task.requests[-1]) for task in tasks if len(task.requests) > len(task.replies)
-    ]
+    """Each task's first request that has no reply, in the order of the run's interrupts."""
+    unanswered = (task.requests[len(task.replies) :] for task in frame.step.run.tasks)
+    return [frame.branch.trace.body(requests[0]) for requests in unanswered if requests]
 
 
 def _tools(body: dict[str, Any]) -> list[dict[str, Any]]:

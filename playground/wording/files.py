@@ -33,6 +33,6 @@ FAULTS = {
     ),
     "upload_ambiguous_number": N_(
         "In {name}, {value} in the column {column} could be a decimal or thousands. Save the file as .xlsx,"
-        " or with commas between its cells."
+        " or write its numbers like 1234.5, with only commas between cells."
     ),
 }

@@ -2,6 +2,7 @@
 
 import socket
 import sys
+import uuid
 
 import pytest
 
@@ -102,3 +103,17 @@ def test_a_missing_driver_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     with pytest.raises(Refusal, match="postgres_missing"):
         Store(tmp_path, url="postgresql://127.0.0.1/db")
+
+
+def test_a_database_that_was_made_under_the_c_locale_gives_text_back(tmp_path, database_url):
+    import psycopg
+
+    name, server = f"ascii_{uuid.uuid4().hex}", database_url.partition("?")[0]
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name} ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0")
+        try:
+            store = Store(tmp_path, url=f"{server.rpartition('/')[0]}/{name}")
+            store.create("a", "local", "杭州")
+            assert [listing.title for listing in store.search("local")] == ["杭州"]
+        finally:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")

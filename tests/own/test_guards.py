@@ -1,6 +1,8 @@
 """Secrets, verdicts and switches hold in the user's own graphs, however those are written."""
 
+from playground.sharing import link
 from playground.trace.events import Decision
+from playground.trace.frame import Frame
 from tests.driving import everything_in
 from tests.fixtures.own.projects import write  # noqa: F401
 from tests.own.driving import own, shape  # noqa: F401
@@ -88,3 +90,18 @@ graph = StateGraph(MessagesState).add_node(look).add_edge(START, "look")
     assert driver.ask("Hi").outcome == "answered"
     body = driver.frame.branch.trace.body(driver.frame.latest_requests[1][0])
     assert body["messages"] == [{"role": "user", "content": [{"type": "image"}]}]
+
+
+def test_the_last_turn_alone_drops_what_any_reducer_kept_of_earlier_ones(own):
+    driver = own("""
+class State(MessagesState):
+    notes: Annotated[str, operator.add]
+    newest_first: Annotated[list, lambda old, new: new + old]
+def note(state):
+    return {"notes": state["messages"][-1].text, "newest_first": [state["messages"][-1].text]}
+graph = StateGraph(State).add_node(note).add_edge(START, "note")
+""")
+    driver.ask("private")
+    driver.ask("public")
+    branch = link.for_link(driver.frame, last_turn=True).branch
+    assert Frame(branch, branch.last).values == {"notes": "public", "newest_first": ["public"]}

@@ -17,6 +17,7 @@ from playground.refusal import Refusal
 from playground.wording import word
 from tests.browser.serving import free_port, listening
 from tests.driving import BYTECODE, ROOT, until
+from tests.fakes.server import FakeServer
 from tests.fixtures.tools import FIXTURES, no_sources, use  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("no_sources")
@@ -35,8 +36,8 @@ def config(tmp_path):
 
 
 @contextmanager
-def http_server(port, folder):
-    command = [sys.executable, SERVER, "streamable-http", str(port)]
+def http_server(port, folder, transport="streamable-http"):
+    command = [sys.executable, SERVER, transport, str(port)]
     with subprocess.Popen(command, cwd=folder, env=os.environ | CACHED) as process:
         try:
             until(lambda: listening(port))
@@ -95,6 +96,28 @@ def test_an_http_server_may_start_late_die_and_return(config, driver, tmp_path):
         assert use(agent, "add_note", "tea").text == "Note 1: tea"
         SOURCES[0].seconds = 0.3
         assert "no result" in use(agent, "hang").text
+
+
+def test_a_server_of_the_older_transport_is_known_by_its_address(config, driver, tmp_path):
+    with http_server(port := free_port(), tmp_path, "sse"):
+        add_mcp(config(notes={"url": f"http://127.0.0.1:{port}/sse"}), True)
+        assert use(driver(), "add_note", "milk").text == "Note 1: milk"
+
+
+class Refusing(FakeServer):
+    def answer(self, request, exchange):
+        exchange.send_json({"error": "no"}, 401)
+
+
+@pytest.mark.parametrize(("path", "method"), [("/mcp", "POST"), ("/sse", "GET")])
+def test_a_local_server_is_asked_without_the_proxy_and_its_status_is_told(config, monkeypatch, path, method):
+    with Refusing() as server, Refusing() as proxy:
+        for variable in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(variable, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.url)
+        add_mcp(config(notes={"url": server.url + path}), True)
+    assert SOURCES[0].problem.facts["detail"] == "HTTP 401"
+    assert (server.requests[0].method, proxy.requests) == (method, [])
 
 
 def test_servers_that_never_start_hold_nothing_up(config, driver, monkeypatch):

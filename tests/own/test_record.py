@@ -80,6 +80,7 @@ def test_a_secret_in_the_context_stays_out_of_the_recording(tmp_path):
         ("No such file: '/home/ada/my plans/a.txt'", "No such file: '[path]'"),
         (r"cannot open C:\Users\ada\a.txt today", "cannot open [path] today"),
         ("see ~/notes/a.txt or https://example.org/a/b", "see [path] or [url]"),
+        (r"cannot open C:\Users\Ada King\My Plans\a.txt: denied", "cannot open [path] denied"),
         ("1/2/2026 and/or 5 km/h", "1/2/2026 and/or 5 km/h"),
     ],
 )
