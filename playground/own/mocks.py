@@ -33,6 +33,8 @@ def checked_mocks(mocks: Sequence[Mock]) -> tuple[Mock, ...]:
         raise Refusal("mocks_too_large", length=size, limit=MAX_SIZE)
     taken = set(TOOLS)
     for mock in mocks:
+        if not mock.name:
+            raise Refusal("no_tool_name")
         if not TOOL_NAME.fullmatch(mock.name):
             raise Refusal("bad_tool_name", name=mock.name[: LONGEST_NAME + 1], limit=LONGEST_NAME)
         if mock.name.lower() in taken:

@@ -61,7 +61,7 @@ def _run(frame: Frame) -> None:
         error(refusal)
         _trace_file(frame, "run")
         return
-    with st.container(height=250):
+    with st.container(key="revealed"):
         st.html(str(_revealed(recording)))
     _offer(parameters)
 
@@ -84,10 +84,10 @@ def _revealed(recording: Recording) -> h.Element:
     )
     return h.div(".comparison")[
         h.p[h.b[summary], " ", _("It holds no key, no source code and no other branch.")],
+        [node for turn in branch.turns(branch.last) for _key, node in Chat(last).turn(turn)],
         h.table(".steps")[
             [h.tr[h.th[name], h.td[", ".join(dict.fromkeys(each))]] for name, each in facts.items()]
         ],
-        [node for turn in branch.turns(branch.last) for _key, node in Chat(last).turn(turn)],
         h.details[
             h.summary[_("Everything in the link")], h.pre(".code")[markup.clip(dump(recording), 100_000)]
         ],

@@ -79,7 +79,8 @@ def _tool(viewer: Viewer, bench: Bench, name: str) -> None:
             st.button(_("Edit"), on_click=lambda: bench.drafts.update({name: Draft(mock)}))
             with st.popover(_("Delete"), key=f"delete_{name}"):
                 st.button(_("Delete this mock tool"), on_click=tool_editor.delete, args=[viewer, name])
-    st.text(clip(schema.get("description", ""), LONGEST_DESCRIPTION))
+    about = _(TOOLS[name].summary) if name in TOOLS else schema.get("description", "")
+    st.text(clip(about, LONGEST_DESCRIPTION))
     if mock and not mocks_fit(viewer.setup):
         st.caption(
             _(

@@ -37,6 +37,7 @@ FAULTS: dict[str, str] = {
         "There is no tool named “{name}” yet, and the MCP server “{server}” is still starting. Try again in "
         "a moment."
     ),
+    "no_tool_name": N_("The tool has no name. Type one, such as book_flight."),
     "bad_tool_name": N_(
         "“{name}” cannot be a tool's name. Use 1 to {limit} English letters, digits, _ or -."
     ),

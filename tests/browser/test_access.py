@@ -92,3 +92,22 @@ def test_a_keyboard_can_pick_a_node_for_the_code_tab(playground):
     screen.page.keyboard.press("Enter")
     expect(screen.inspector.locator(".new").first).to_contain_text("def call_model")
     expect(screen.inspector.get_by_role("button").first).to_be_focused()
+
+
+def test_the_focus_comes_back_to_the_chat_after_an_edit(playground):
+    screen = playground()
+    screen.click("Which is warmer")
+    screen.answered(5)
+    screen.button("Edit the result").first.press("Enter")
+    screen.type(screen.dialog.get_by_role("textbox", name="Result"), "Beijing: sunny, 40°C")
+    screen.button("Run and compare").press("Enter")
+    expect(screen.dialog).to_contain_text("They part")
+    screen.settled()
+    screen.page.keyboard.press("Escape")
+    expect(screen.dialog).to_have_count(0)
+    expect(screen.chat).to_be_focused()
+
+
+def test_a_phone_shows_every_choice_of_a_prediction(app, visit):
+    screen = visit(f"{app.url}/lessons?lesson=first_tool", size=(390, 800))
+    expect(screen.button("Four", screen.guide)).to_be_in_viewport(ratio=1)

@@ -32,6 +32,7 @@ def test_the_first_lesson_hints_at_a_miss_and_points_at_the_run_and_outlasts_a_r
     screen.reload().click("Shanghai", screen.guide)
     expect(screen.guide).to_contain_text("You predicted otherwise. The answer: Four")
     expect(screen.guide).to_contain_text("has the id call_1")
+    expect(screen.button("Next:")).to_be_in_viewport()
     screen.click("step 2 (tools)", screen.guide)
     expect(screen.state.locator(".card.new")).to_contain_text("Shanghai: overcast")
 

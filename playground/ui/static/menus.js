@@ -1,4 +1,4 @@
-// What Streamlit's popovers and its drawer leave undone.
+// What Streamlit's popovers, dialogs and drawer leave undone.
 
 const TOOLBAR_MENU = ".st-key-toolbar [data-testid=stPopover]";
 const TAB_STOPS = ":is(a[href], button, input, textarea, summary, [tabindex]):not(:disabled, [tabindex='-1'])";
@@ -22,6 +22,14 @@ function commitBeforeEscape(event) {
   const box = '[data-testid="stPopoverBody"] :is(input, textarea):not([role=combobox])';
   if (event.key !== "Escape" || event.isComposing || !event.target.matches?.(box)) return;
   document.querySelector('[data-testid="stPopoverButton"][aria-expanded="true"]')?.focus();
+}
+
+// A dialog gives the focus back to the button that opened it, which a new branch may have replaced.
+function keepFocusAfterDialog(event) {
+  if (!["Escape", "Enter"].includes(event.key) || !document.querySelector('[role="dialog"]')) return;
+  setTimeout(() => {
+    if (document.activeElement === document.body) document.querySelector(".pane-chat")?.focus();
+  }, 400);
 }
 
 function isTabStop(element) {
@@ -49,5 +57,6 @@ function mendMenus(shared) {
   }
   window.addEventListener("keydown", tabThroughPopover, true);
   window.addEventListener("keydown", commitBeforeEscape, true);
+  window.addEventListener("keydown", keepFocusAfterDialog, true);
   document.addEventListener("click", closeDrawer);
 }
