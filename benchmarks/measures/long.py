@@ -76,7 +76,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         conversation = thread.submit(asyncio.run, _fill(bench, server, TURN - 2, long_bare)).result()
         with bench.tab(server, conversation) as long_tab:
             bench.fill(long_tab)
-            for turn in range(TURN, TURN + bench.repeats(9, 3)):
+            for turn in range(TURN, TURN + bench.repeats(15, 3)):
                 sample(late, long_tab, long_bare, f"turn {turn}")
                 with bench.tab(server) as tab:
                     bench.fill(tab)

@@ -10,7 +10,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     ours: list[float] = []
     peers: list[float] = []
     with bench.running() as servers:
-        for _ in range(bench.repeats(4, 1)):
+        for _ in range(bench.repeats(8, 1)):
             for server, samples in zip(servers, (ours, peers), strict=False):
                 with bench.tab(server) as tab:
                     bench.fill(tab)

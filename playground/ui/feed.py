@@ -13,13 +13,16 @@ from typing import Any
 
 import streamlit as st
 
+from playground.loop import gather_seconds
 from playground.ui import bridge
 from playground.ui.bridge import Blocks
+from playground.ui.viewer import Viewer
 
 Panes = Mapping[str, Blocks]
 Json = dict[str, Any]
 LONGEST_CHANGES = 8000  # characters, past which they become the base
 PAINT_SECONDS = 0.04
+QUIET, LONGEST_BURST = 0.16, 0.5  # of `gather_seconds`, since a busy server spreads a burst out
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,15 @@ class Feed:
 
     def _layer(self, layer: str, **content: Any) -> str:
         return _text(layer=layer, base=self._base.serial, serial=_serial(), **content)
+
+
+def give_way(viewer: Viewer) -> None:
+    """Let a burst of events end: drawing shares the interpreter with the run, and would hold it up."""
+    deadline, seen = time.monotonic() + LONGEST_BURST * gather_seconds(), -1
+    while viewer.conversation.running and seen != (seen := len(viewer.trace.events)):
+        if (left := deadline - time.monotonic()) <= 0:
+            return
+        viewer.conversation.wait(min(left, QUIET * gather_seconds()))
 
 
 def let_paint() -> None:

@@ -15,10 +15,9 @@ from playground.trace.events import Topology
 from playground.trace.frame import Frame
 from playground.ui import panes, transport
 from playground.ui.chat import Chat
-from playground.ui.feed import Feed, let_paint
+from playground.ui.feed import Feed, give_way, let_paint
 from playground.ui.viewer import Viewer
 
-QUIET, LONGEST_BURST = 0.16, 0.5  # of `gather_seconds`, since a busy server spreads a burst out
 LOOK_SECONDS = 0.25  # how soon a run in another process is seen to move
 SLICE_SECONDS = 0.5
 UNPACED, CHARACTERS_A_SECOND = 40_000, 1_000_000  # a longer message gives the browser time to draw it
@@ -46,15 +45,6 @@ def follow(viewer: Viewer, frame: Frame | None, topology: Topology, feed: Feed, 
         _later(1 / viewer.speed, lambda: _play(viewer, frame))
     elif viewer.setup.graph in OWN and not viewer.recording:
         _later(RELOAD_SECONDS, lambda: _follow_source(viewer))
-
-
-def give_way(viewer: Viewer) -> None:
-    """Let a burst of events end: drawing shares the interpreter with the run, and would hold it up."""
-    deadline, seen = time.monotonic() + LONGEST_BURST * gather_seconds(), -1
-    while viewer.conversation.running and seen != (seen := len(viewer.trace.events)):
-        if (left := deadline - time.monotonic()) <= 0:
-            return
-        viewer.conversation.wait(min(left, QUIET * gather_seconds()))
 
 
 def _later(seconds: float, work: Callable[[], None]) -> None:

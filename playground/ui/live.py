@@ -26,7 +26,7 @@ from playground.ui import (
     whatif,
 )
 from playground.ui.feed import Feed, let_paint
-from playground.ui.following import follow, give_way
+from playground.ui.following import follow
 from playground.ui.toolbar import toolbar
 from playground.ui.viewer import Viewer
 
@@ -51,7 +51,6 @@ def playground(viewer: Viewer, action: dict[str, Any], guide: Guide | None = Non
     if viewer.notices and not had_menus:  # filling them later would take the notices away
         viewer.has_menus = True
         st.rerun()
-    give_way(viewer)
     viewer.write_url()
     viewer.look()
     busy = viewer.busy  # read before the frame, so that a run that ends in between is not missed

@@ -99,7 +99,9 @@ class CompatibleChat(ChatDeepSeek):
     ) -> Json:
         messages = self._convert_input(input_).to_messages()
         kwargs.pop("stream_usage", None)
-        body = super()._get_request_payload(messages, stop=stop, **kwargs)
+        # The base class would search each reply's text for audio, one character at a time.
+        hollow = [m.model_copy(update={"content": ""}) if _is_plain_reply(m) else m for m in messages]
+        body = super()._get_request_payload(hollow, stop=stop, **kwargs)
         body |= body.pop("extra_body", None) or {}
         body |= {"stream": True, "stream_options": {"include_usage": True}}
         if not body.get("tools"):
@@ -108,6 +110,8 @@ class CompatibleChat(ChatDeepSeek):
         if body.get("tool_choice") not in (None, "auto", "none"):
             body |= self.forced_call_body
         for message, entry in zip(messages, body["messages"], strict=True):
+            if _is_plain_reply(message):
+                entry["content"] = message.content
             if self.return_reasoning and entry["role"] == "assistant":
                 entry["reasoning_content"] = message.additional_kwargs.get("reasoning_content") or ""
         body["messages"] = list(acceptable(body["messages"]))
@@ -245,6 +249,10 @@ class CompatibleChat(ChatDeepSeek):
         except ValueError:
             return None
         return pause if 0 <= pause <= LONGEST_RETRY_SECONDS else None
+
+
+def _is_plain_reply(message: BaseMessage) -> bool:
+    return message.type == "ai" and isinstance(message.content, str) and bool(message.content)
 
 
 @cache
