@@ -2,12 +2,14 @@ import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
 
 from playground.engine import lending
 from playground.engine.lending import Lending, Loan, read_lending
+from playground.engine.storage import sqlite
 from playground.keys import visitor_keyring
 from playground.refusal import Refusal
 from playground.settings import load_environment, utc_day
@@ -251,6 +253,18 @@ def test_replicas_share_the_places_for_lent_runs(visitor, library, chat):
             agent.ask(HELLO)
     ann.stop()
     assert bob.ask(HELLO).outcome == "answered"
+
+
+def test_a_lent_run_tries_no_lock_file_that_its_process_holds(visitor, monkeypatch):
+    loan, tried, lock = visitor(simultaneous=20).loan, [], sqlite.FileLock
+    monkeypatch.setattr(sqlite, "FileLock", lambda path, **how: tried.append(path.name) or lock(path, **how))
+    with ExitStack() as places:
+        for _ in range(20):
+            places.enter_context(loan.slot())
+        with pytest.raises(Refusal, match="loan_busy"):
+            loan.slot()
+    with loan.slot():
+        assert tried == [f"lent-{number}" for number in (*range(20), 0)]
 
 
 def test_a_lent_tool_that_raises_does_not_quote_its_key(visitor, library, chat, tavily, monkeypatch):

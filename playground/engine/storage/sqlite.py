@@ -18,6 +18,7 @@ class Sqlite(Database):
     def __init__(self, path: Path, locks: Path, in_memory: bool) -> None:
         super().__init__()
         self.name, self._locks = str(path), locks
+        self._claims: set[str] = set()
         with self._explained():
             locks.mkdir(parents=True, exist_ok=True)
             if path.exists() and not in_memory:
@@ -72,15 +73,19 @@ class Sqlite(Database):
 
     @contextmanager
     def claim(self, name: str, seconds: float) -> Iterator[None]:
+        if not seconds and name in self._claims:  # each lent run tries every place that is taken
+            raise Refusal("busy")
         lock = FileLock(self._locks / name, thread_local=False)
         with self._explained():
             try:
                 lock.acquire(timeout=seconds)
             except Timeout:
                 raise Refusal("busy") from None
+        self._claims.add(name)
         try:
             yield
         finally:
+            self._claims.remove(name)
             lock.release()
 
     def delete(self, conversation: str) -> None:
