@@ -20,7 +20,8 @@ BROWSERS = (
 @pytest.fixture(scope="package")
 def browser():
     """Closed after this package, since Playwright keeps an event loop running in the main thread."""
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
+    lighter = "chromium-headless-shell"  # the same engine without a window's controls
+    path = next(filter(None, map(shutil.which, (lighter, *BROWSERS))), None)
     if not path:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium to run the browser tests.")
     expect.set_options(timeout=30_000)
