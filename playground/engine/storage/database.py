@@ -1,10 +1,13 @@
 """What the store needs of a database. `sqlite` and `postgres` each supply it."""
 
 import threading
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol
+
+from playground.refusal import Refusal
 
 FORMAT = 1  # a new table does not raise it, since older releases just leave that table alone
 SCHEMA = """
@@ -47,9 +50,25 @@ class Database(ABC):
     def transaction(self, exclusive: bool = False) -> AbstractContextManager[Queries]:
         """Exclusive ones take turns, across processes."""
 
-    @abstractmethod
-    def claim(self, name: str, seconds: float) -> AbstractContextManager[None]:
+    @contextmanager
+    def claim(self, name: str, seconds: float) -> Iterator[None]:
         """A lock across processes, taken back from one that dies. Refuses as "busy" after `seconds`."""
+        deadline = time.monotonic() + seconds
+        while not self._take(name):
+            if time.monotonic() >= deadline:
+                raise Refusal("busy")
+            time.sleep(0.02)
+        try:
+            yield
+        finally:
+            self._release(name)
+
+    @abstractmethod
+    def _take(self, name: str) -> bool:
+        """One try, with no wait. Cheap for a name held here: a lent run tries each place that is taken."""
+
+    @abstractmethod
+    def _release(self, name: str) -> None: ...
 
     @abstractmethod
     def delete(self, conversation: str) -> None:

@@ -8,7 +8,6 @@ it has appended to the conversation, and the events' primary key refuses whateve
 import hashlib
 import re
 import selectors
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -124,27 +123,18 @@ class Postgres(Database):
                 connection.execute(f"SELECT pg_advisory_xact_lock({KEY})", ("exclusive",))
             yield Translator(connection)
 
-    @contextmanager
-    def claim(self, name: str, seconds: float) -> Iterator[None]:
-        deadline = time.monotonic() + seconds
-        while not self._take(name):
-            if time.monotonic() >= deadline:
-                raise Refusal("busy")
-            time.sleep(0.02)
-        try:
-            yield
-        finally:
-            with self.lock:
-                self._claims.remove(name)
-                with suppress(psycopg.Error):  # a broken connection has no locks left
-                    self.connection.execute(f"SELECT pg_advisory_unlock({KEY})", (name,))
-
     def _take(self, name: str) -> bool:
         with self.lock:
             if name in self._claims or not self.rows(f"SELECT pg_try_advisory_lock({KEY})", name)[0][0]:
                 return False
             self._claims.add(name)
             return True
+
+    def _release(self, name: str) -> None:
+        with self.lock:
+            self._claims.remove(name)
+            with suppress(psycopg.Error):  # a broken connection has no locks left
+                self.connection.execute(f"SELECT pg_advisory_unlock({KEY})", (name,))
 
     def delete(self, conversation: str) -> None:
         with self.transaction() as db:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from playground.engine.storage.database import FORMAT, SCHEMA, Database, Queries
 from playground.refusal import Refusal
@@ -18,7 +18,7 @@ class Sqlite(Database):
     def __init__(self, path: Path, locks: Path, in_memory: bool) -> None:
         super().__init__()
         self.name, self._locks = str(path), locks
-        self._claims: set[str] = set()
+        self._claims: dict[str, BaseFileLock] = {}
         with self._explained():
             locks.mkdir(parents=True, exist_ok=True)
             if path.exists() and not in_memory:
@@ -71,22 +71,20 @@ class Sqlite(Database):
                 self.connection.execute("BEGIN IMMEDIATE")
             yield self.connection
 
-    @contextmanager
-    def claim(self, name: str, seconds: float) -> Iterator[None]:
-        if not seconds and name in self._claims:  # each lent run tries every place that is taken
-            raise Refusal("busy")
-        lock = FileLock(self._locks / name, thread_local=False)
+    def _take(self, name: str) -> bool:
+        if name in self._claims:
+            return False
         with self._explained():
+            lock = FileLock(self._locks / name, thread_local=False)
             try:
-                lock.acquire(timeout=seconds)
+                lock.acquire(timeout=0)
             except Timeout:
-                raise Refusal("busy") from None
-        self._claims.add(name)
-        try:
-            yield
-        finally:
-            self._claims.remove(name)
-            lock.release()
+                return False
+        self._claims[name] = lock
+        return True
+
+    def _release(self, name: str) -> None:
+        self._claims.pop(name).release()
 
     def delete(self, conversation: str) -> None:
         with self.transaction() as db:
