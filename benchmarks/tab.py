@@ -1,6 +1,5 @@
 """One Chromium tab on either app, which asks questions and times the answers."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.model import MODEL, Question
 from benchmarks.server import OURS, Server
-from tests.browser.conftest import BROWSERS
+from tests.browser.conftest import find_browser
 
 PATIENCE = 90  # seconds
 QUERY = urlencode({"graph": "agent_loop", "model": MODEL, "tools": "get_weather,calculate"})
@@ -51,7 +50,7 @@ CHAINLIT = Landmarks(
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    if not (path := next(filter(None, map(shutil.which, BROWSERS)), None)):
+    if not (path := find_browser()):
         raise SystemExit("Install Chromium to run the benchmarks.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *LOOPBACK_ONLY])

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from typing import Any
 from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
-from tests.browser.conftest import BROWSERS
+from tests.browser.conftest import find_browser
 from tests.browser.screen import Screen
 from tests.browser.serving import App
 
@@ -80,7 +79,7 @@ def main() -> None:
         App(Path(folder), {"PLAYGROUND_DEMO_TOKEN_MS": str(TOKEN_MS)}) as app,
         sync_playwright() as playwright,
     ):
-        path = next(filter(None, map(shutil.which, BROWSERS)), None)
+        path = find_browser()
         browser = playwright.chromium.launch(
             executable_path=path, args=["--disable-gpu", "--disable-lcd-text"]
         )

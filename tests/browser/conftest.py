@@ -17,11 +17,14 @@ BROWSERS = (
 )
 
 
+def find_browser(*preferred):
+    return next(filter(None, map(shutil.which, (*preferred, *BROWSERS))), None)
+
+
 @pytest.fixture(scope="package")
 def browser():
     """Closed after this package, since Playwright keeps an event loop running in the main thread."""
-    lighter = "chromium-headless-shell"  # the same engine without a window's controls
-    path = next(filter(None, map(shutil.which, (lighter, *BROWSERS))), None)
+    path = find_browser("chromium-headless-shell")  # the same engine, with less CPU
     if not path:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium to run the browser tests.")
     expect.set_options(timeout=30_000)
