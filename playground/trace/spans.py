@@ -37,9 +37,12 @@ class Growing(Generic[A, B]):
         self._convert, self._same = convert, same
         self._last: tuple[list[A], list[B]] = [], []
 
+    def known(self, items: Sequence[A]) -> int:
+        """How many, from the start, are converted already."""
+        return [*map(self._same, items, self._last[0]), False].index(False)
+
     def __call__(self, items: Sequence[A]) -> list[B]:
-        earlier, results = self._last
-        shared = [*map(self._same, items, earlier), False].index(False)
+        (earlier, results), shared = self._last, self.known(items)
         results = [*results[:shared], *map(self._convert, items[shared:])]
         if 2 * len(items) >= len(earlier):  # a short list in between, such as one reply, is no history
             self._last = list(items), results
@@ -68,6 +71,7 @@ class Numbering:
     def spans(self, items: Sequence[Hashable]) -> tuple[Spans, list[int]]:
         """The list as spans, and the positions of the items that must now be added, in order."""
         shared = [*map(operator.eq, items, self._items), False].index(False)  # most of a plain history
+        self._items[:shared] = items[:shared]  # next time they are the same objects, and need no reading
         spans = [(0, shared)] if shared else []
         missing: list[int] = []
         used: dict[Hashable, int] = {}

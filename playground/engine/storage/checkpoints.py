@@ -55,16 +55,14 @@ class PoolingSerializer:
             self._numbering.add(message)
 
     def _pack(self, value: Any) -> Any:
-        if not (
-            type(value) is list
-            and value
-            and all(issubclass(kind, BaseMessage) for kind in set(map(type, value)))
-        ):
+        if type(value) is not list or not value:
+            return value
+        new = value[self._encode.known(value) :]
+        if not all(isinstance(item, BaseMessage) for item in new):
             return value
         # `add_messages` gives a message its id in place.
-        messages = (
-            self._encode(value) if all(m.id for m in value) else list(map(self._plain.dumps_typed, value))
-        )
+        has_ids = all(message.id for message in new)
+        messages = self._encode(value) if has_ids else list(map(self._plain.dumps_typed, value))
         with self._store.database.lock:
             self._catch_up()
             spans, missing = self._numbering.spans(messages)

@@ -1,7 +1,6 @@
 """The chat model: its settings, its connection and its retries."""
 
 import asyncio
-import json
 import re
 import ssl
 import time
@@ -10,18 +9,19 @@ from functools import cache
 from typing import Any, Self
 
 import httpx2
-from langchain_core.language_models import LangSmithParams, LanguageModelInput, ModelProfile
+from langchain_core.language_models import LangSmithParams, ModelProfile
 from langchain_core.language_models.chat_models import agenerate_from_stream, generate_from_stream
 from langchain_core.messages import AIMessageChunk, BaseMessage, UsageMetadata
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_deepseek import ChatDeepSeek
 from langchain_openai.chat_models.base import BaseChatOpenAI
 from pydantic import Field, SecretStr, model_validator
-from pydantic_core import from_json
+from pydantic_core import to_json
 
 from .calls import Json
 from .errors import RETRY_STATUSES, ServiceError
-from .request import acceptable, fit_to_compatible, fit_to_local, fit_to_openai, fit_to_qwen, forced_function
+from .history import history, sendable
+from .request import fit_to_compatible, fit_to_local, fit_to_openai, fit_to_qwen, forced_function
 from .stream import Reply
 
 PLACEHOLDER_KEY = "none"
@@ -94,14 +94,9 @@ class CompatibleChat(ChatDeepSeek):
     def _key(self) -> str:
         return self.api_key.get_secret_value().strip() if self.api_key else ""
 
-    def _get_request_payload(
-        self, input_: LanguageModelInput, *, stop: list[str] | None = None, **kwargs: Any
-    ) -> Json:
-        messages = self._convert_input(input_).to_messages()
+    def _body(self, messages: list[BaseMessage], stop: list[str] | None, **kwargs: Any) -> Json:
         kwargs.pop("stream_usage", None)
-        # The base class would search each reply's text for audio, one character at a time.
-        hollow = [m.model_copy(update={"content": ""}) if _is_plain_reply(m) else m for m in messages]
-        body = super()._get_request_payload(hollow, stop=stop, **kwargs)
+        body: Json = sendable(super()._get_request_payload([], stop=stop, **kwargs))
         body |= body.pop("extra_body", None) or {}
         body |= {"stream": True, "stream_options": {"include_usage": True}}
         if not body.get("tools"):
@@ -109,13 +104,19 @@ class CompatibleChat(ChatDeepSeek):
                 body.pop(name, None)
         if body.get("tool_choice") not in (None, "auto", "none"):
             body |= self.forced_call_body
-        for message, entry in zip(messages, body["messages"], strict=True):
+        body["messages"] = history(messages, self._entries, (self.model_name, self.return_reasoning))
+        return body
+
+    def _entries(self, messages: list[BaseMessage]) -> list[Json]:
+        # The base class would search each reply's text for audio, one character at a time.
+        hollow = [m.model_copy(update={"content": ""}) if _is_plain_reply(m) else m for m in messages]
+        entries: list[Json] = super()._get_request_payload(hollow)["messages"]
+        for message, entry in zip(messages, entries, strict=True):
             if _is_plain_reply(message):
                 entry["content"] = message.content
             if self.return_reasoning and entry["role"] == "assistant":
                 entry["reasoning_content"] = message.additional_kwargs.get("reasoning_content") or ""
-        body["messages"] = list(acceptable(body["messages"]))
-        return body
+        return entries
 
     def _fit(self, body: Json) -> None:
         if self.provider in LOCAL_SERVERS:
@@ -197,14 +198,13 @@ class CompatibleChat(ChatDeepSeek):
     def _begin(
         self, messages: list[BaseMessage], stop: list[str] | None, kwargs: Json
     ) -> tuple[bytes, Reply]:
-        body = self._get_request_payload(messages, stop=stop, **kwargs)
+        body = self._body(messages, stop, **kwargs)
         forced = forced_function(body)
         self._fit(body)
-        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         if self.on_request:
-            self.on_request(from_json(content))
+            self.on_request(body)
         used_ids = {call["id"] for entry in body["messages"] for call in entry.get("tool_calls", ())}
-        return content, Reply(
+        return to_json(body), Reply(
             url=self.api_base,
             key=self._key,
             stall_seconds=self._patience,

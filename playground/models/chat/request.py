@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
 
 from langchain_core.language_models import ModelProfile
 
-from .calls import Json, is_object
+from .calls import Json
 
 
 def forced_function(body: Json) -> Json | None:
@@ -47,7 +46,7 @@ def fit_to_compatible(body: Json) -> None:
 
 
 def fit_to_local(body: Json, provider: str) -> None:
-    messages = body["messages"]
+    messages = body["messages"] = list(map(dict, body["messages"]))
     for entry in messages:
         if reasoning := entry.pop("reasoning_content", ""):
             entry["reasoning" if provider == "ollama" else "reasoning_content"] = reasoning
@@ -80,44 +79,3 @@ def _hold_to_schema(body: Json, function: Json) -> None:
         first["content"] += f"\n\n{task}"
     else:
         body["messages"].insert(0, {"role": "system", "content": task})
-
-
-def acceptable(entries: list[Json]) -> Iterator[Json]:
-    """The history, without the empty replies and malformed calls that make a strict server refuse it."""
-    _rename_repeated_ids(entries)
-    for position, entry in enumerate(entries):
-        if entry["role"] == "assistant" and not entry.get("tool_calls"):
-            entry.pop("tool_calls", None)
-            entry["content"] = entry["content"] or "(empty reply)"
-        yield entry
-        for number, call in enumerate(entry.get("tool_calls", ())):
-            name, arguments = call["function"]["name"], call["function"]["arguments"] or ""
-            if name and is_object(arguments):
-                continue
-            call["id"] = call["id"] or f"call_{position}_{number}"
-            call["function"] = {"name": name or "unnamed", "arguments": "{}"}
-            if call["id"] not in _answered_ids(entries[position + 1 :]):
-                complaint = f"Error: this call was not run, because it was cut off or malformed: {arguments}"
-                yield {"role": "tool", "tool_call_id": call["id"], "content": complaint}
-
-
-def _rename_repeated_ids(entries: list[Json]) -> None:
-    """A model that was shown only part of the history may have used an id again."""
-    used: set[str] = set()
-    renamed: dict[str, str] = {}
-    for position, entry in enumerate(entries):
-        if entry["role"] == "tool":
-            entry["tool_call_id"] = renamed.get(entry["tool_call_id"], entry["tool_call_id"])
-            continue
-        calls = entry.get("tool_calls") or ()
-        renamed = {call["id"]: f"{call['id']}_{position}" for call in calls if call["id"] in used}
-        used.update(call["id"] for call in calls if call["id"])
-        for call in calls:
-            call["id"] = renamed.get(call["id"], call["id"])
-
-
-def _answered_ids(following: list[Json]) -> Iterator[str]:
-    for entry in following:
-        if entry["role"] != "tool":
-            return
-        yield entry["tool_call_id"]
