@@ -51,6 +51,7 @@ class Recorder:
         self.targets: dict[str, list[str]] = {}  # where each task leads, by LangGraph's id
         self._reports: list[tuple[str, Report]] = []
         self._tokens: dict[int, list[tuple[str, str]]] = defaultdict(list)
+        self.replies_begun = 0
 
     @property
     def frame(self) -> Frame:
@@ -64,10 +65,6 @@ class Recorder:
             text, reasoning = zip(("", ""), *tokens, strict=True)
             drafts[task] = ev.Draft(task=task, text="".join(text), reasoning="".join(reasoning))
         return drafts
-
-    @property
-    def replies_begun(self) -> int:
-        return len(self._tokens)
 
     def _now(self) -> float:
         return round(time.monotonic() - self._began, 3)
@@ -149,6 +146,7 @@ class Recorder:
             token = str(chunk.text), chunk.additional_kwargs.get("reasoning_content") or ""
             if any(token) and (task := self._task_around(data[1]["langgraph_checkpoint_ns"])) is not None:
                 self._tokens[task].append(token)
+                self.replies_begun += len(self._tokens[task]) == 1
                 self._changed(False)
         self._file_reports()
 

@@ -104,7 +104,8 @@ class Chat:
         for number, draft in enumerate(last.drafts, len(replies)):
             yield str(number), self._draft(last, draft)
         if not last.step.finished and not last.step.run.ended and not last.drafts:
-            yield "working", h.div(".working", role="img", aria_label=_("Working"))[h.i, h.i, h.i]
+            # Under the key that the next reply will have, so that its first token needs only a draft.
+            yield str(len(replies)), h.div(".working", role="img", aria_label=_("Working"))[h.i, h.i, h.i]
         if last.closing_run:
             yield "ending", self._ending(last, last.closing_run)
 

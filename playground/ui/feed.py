@@ -1,8 +1,9 @@
 """Sends the panes' HTML and the diagram's frames to the browser, where `static/feed.js` puts them together.
 
-The feed is hidden text, which costs a tenth of a component, in three layers. The **base** is the panes as
+The feed is hidden text, which costs a tenth of a component, in four layers. The **base** is the panes as
 they once were. It seldom changes, so Streamlit sends only its hash. The **changes** are all that differs
-from the base, since the browser may skip any message. The **drafts** are the replies being written.
+from the base, since the browser may skip any message. Two small layers go ahead of the next changes: the
+**drafts** are the replies being written, and the **frames** are what the diagram lights.
 """
 
 import json
@@ -13,16 +14,12 @@ from typing import Any
 
 import streamlit as st
 
-from playground.loop import gather_seconds
 from playground.ui import bridge
 from playground.ui.bridge import Blocks
-from playground.ui.viewer import Viewer
 
 Panes = Mapping[str, Blocks]
 Json = dict[str, Any]
 LONGEST_CHANGES = 8000  # characters, past which they become the base
-PAINT_SECONDS = 0.04
-QUIET, LONGEST_BURST = 0.16, 0.5  # of `gather_seconds`, since a busy server spreads a burst out
 
 
 @dataclass(frozen=True)
@@ -60,28 +57,20 @@ class Feed:
 
     def changes(self, panes: Panes, frames: list[Json], busy: bool = True) -> str:
         """A pane that is left out stays as it was when the feed began."""
-        changes = self._base.changes({**self._first, **panes})
-        return self._layer("changes", panes=changes, frames=frames, busy=busy)
+        self._sent = {**self._first, **panes}
+        return self._layer("changes", panes=self._base.changes(self._sent), frames=frames, busy=busy)
+
+    def has_places_for(self, drafts: Blocks) -> bool:
+        return all(key in self._sent["chat"] for key in drafts)
+
+    def frames(self, frames: list[Json]) -> str:
+        return self._layer("frames", frames=frames)
 
     def drafts(self, blocks: Blocks) -> str:
         return self._layer("drafts", blocks=blocks)
 
     def _layer(self, layer: str, **content: Any) -> str:
         return _text(layer=layer, base=self._base.serial, serial=_serial(), **content)
-
-
-def give_way(viewer: Viewer) -> None:
-    """Let a burst of events end: drawing shares the interpreter with the run, and would hold it up."""
-    deadline, seen = time.monotonic() + LONGEST_BURST * gather_seconds(), -1
-    while viewer.conversation.running and seen != (seen := len(viewer.trace.events)):
-        if (left := deadline - time.monotonic()) <= 0:
-            return
-        viewer.conversation.wait(min(left, QUIET * gather_seconds()))
-
-
-def let_paint() -> None:
-    """The browser paints nothing while a rerun's widgets pour in."""
-    time.sleep(PAINT_SECONDS)
 
 
 def _serial() -> int:

@@ -4,22 +4,25 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from playground.loop import gather_seconds
 from playground.own import OWN
-from playground.trace.events import Topology
+from playground.trace.events import StepStarted, Topology
 from playground.trace.frame import Frame
 from playground.ui import panes, transport
 from playground.ui.chat import Chat
-from playground.ui.feed import Feed, give_way, let_paint
+from playground.ui.feed import Feed
+from playground.ui.pacing import give_way, let_paint
 from playground.ui.viewer import Viewer
 
 LOOK_SECONDS = 0.25  # how soon a run in another process is seen to move
 SLICE_SECONDS = 0.5
+HOLD_SECONDS, HURRIED_SECONDS = 0.3, 0.11  # for which `static/diagram.js` keeps a step lit
 UNPACED, CHARACTERS_A_SECOND = 40_000, 1_000_000  # a longer message gives the browser time to draw it
 RELOAD_SECONDS = 1
 
@@ -60,56 +63,89 @@ def _later(seconds: float, work: Callable[[], None]) -> None:
     drawn = True
 
 
-@dataclass(frozen=True)
+class Progress(NamedTuple):
+    events: int
+    replies: int  # that have their first token
+
+
+@dataclass
 class Tail:
-    """A step or a first token is sent at once. Later tokens are gathered."""
+    """A first token is sent at once, and so is a step that the diagram is free to light.
+
+    The panes follow when the run is waiting again. Later tokens are gathered.
+    """
 
     viewer: Viewer
     topology: Topology
     feed: Feed
+    _position: int = -1  # of the last step that was sent
+    _stepped: float = field(default_factory=time.monotonic)  # and when
 
     def run(self, briefly: bool) -> None:
         self.viewer.speak()
         deadline = time.monotonic() + (SLICE_SECONDS if briefly else math.inf)
-        changes, drafts = st.empty(), st.empty()
-        version, progress = -1, (-1, -1)
+        changes, frames, drafts = st.empty(), st.empty(), st.empty()
+        version, seen = -1, Progress(-1, -1)
         while True:
             busy = self.viewer.busy  # read before the frame, so that the run's last step is sent too
             if version != (version := self.viewer.conversation.journal.version):
-                has_moved = progress != (progress := self._progress())
+                has_moved = seen.events != (seen := self._progress()).events
                 frame = self.viewer.frame()
                 if frame and frame.topology != self.topology:  # an undeclared edge was taken
                     break
-                if has_moved or not frame:
-                    self._send_step(changes, frame)
+                if frame and not has_moved and self.feed.has_places_for(blocks := Chat(frame).drafts()):
+                    drafts.text(self.feed.drafts(blocks))
                 else:
-                    drafts.text(self.feed.drafts(Chat(frame).drafts()))
+                    self._send_step(changes, frame)
             if not busy:
                 let_paint()
                 break
             if time.monotonic() > deadline:
                 return
-            self._wait(version, progress)
+            self._wait(frames, version, seen)
             st.session_state.get("viewer")  # where Streamlit lets a click interrupt the script
         st.rerun()
 
     def _send_step(self, changes: DeltaGenerator, frame: Frame | None) -> None:
         view = self.viewer, frame, self.topology
         changes.text(text := self.feed.changes(panes.contents(*view), panes.lights(*view)))
+        if frame and frame.position != self._position:
+            self._position, self._stepped = frame.position, time.monotonic()
         time.sleep(min(LOOK_SECONDS, max(0, len(text) - UNPACED) / CHARACTERS_A_SECOND))
 
-    def _progress(self) -> tuple[int, int]:
+    def _progress(self) -> Progress:
         conversation = self.viewer.conversation
-        return len(conversation.journal.trace.events), conversation.replies_begun
+        return Progress(len(conversation.journal.trace.events), conversation.replies_begun)
 
-    def _wait(self, version: int, progress: tuple[int, int]) -> None:
+    def _wait(self, frames: DeltaGenerator, version: int, seen: Progress) -> None:
         journal = self.viewer.conversation.journal
-        if not journal.wait(lambda: self._progress() != progress or not self.viewer.busy, gather_seconds()):
+        if not journal.wait(lambda: self._progress() != seen or not self.viewer.busy, gather_seconds()):
             journal.wait(lambda: journal.version != version, LOOK_SECONDS)
-        if self._progress()[0] != progress[0]:
-            give_way(self.viewer)
+        if self._progress().events != seen.events:
+            self._sit_out_burst(frames, seen)
         with self.viewer.noting():
             self.viewer.conversation.refresh()
+
+    def _sit_out_burst(self, frames: DeltaGenerator, seen: Progress) -> None:
+        conversation, events = self.viewer.conversation, self.viewer.trace.events
+
+        def is_urgent() -> bool:
+            return conversation.replies_begun > seen.replies or not conversation.running
+
+        def has_stepped() -> bool:
+            return any(isinstance(event, StepStarted) for event in events[seen.events :])
+
+        if (held := time.monotonic() - self._stepped) < HOLD_SECONDS:
+            conversation.journal.wait(is_urgent, HURRIED_SECONDS - held)
+        else:
+            conversation.journal.wait(lambda: is_urgent() or has_stepped(), gather_seconds())
+            if has_stepped() and not is_urgent():
+                self._send_frames(frames)
+        give_way(conversation, is_urgent)
+
+    def _send_frames(self, frames: DeltaGenerator) -> None:
+        if (frame := self.viewer.frame()) and frame.topology == self.topology:
+            frames.text(self.feed.frames(panes.lights(self.viewer, frame, self.topology)))
 
 
 def _follow_source(viewer: Viewer) -> None:

@@ -25,8 +25,9 @@ from playground.ui import (
     transport,
     whatif,
 )
-from playground.ui.feed import Feed, let_paint
+from playground.ui.feed import Feed
 from playground.ui.following import follow
+from playground.ui.pacing import let_paint
 from playground.ui.toolbar import toolbar
 from playground.ui.viewer import Viewer
 

@@ -8,7 +8,7 @@ import streamlit as st
 from playground.engine.visitors import for_visitor
 from playground.i18n import LANGUAGES, _
 from playground.ui import bridge, tool_sources, warming
-from playground.ui.feed import give_way
+from playground.ui.pacing import give_way
 from playground.ui.tool_menu import TOOLS_PAGE
 from playground.ui.viewer import Viewer, current_viewer
 from playground.ui.widgets import bound, error, segments
@@ -33,7 +33,7 @@ def _navigation() -> st.Page:
 
 def run() -> None:
     if viewer := st.session_state.get("viewer"):
-        give_way(viewer)  # to the run that a callback has just begun
+        give_way(viewer.conversation)  # to the run that a callback has just begun
     st.set_page_config(
         page_title="Agent Playground", page_icon=bridge.ICON, layout="wide", initial_sidebar_state=320
     )

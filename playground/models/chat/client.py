@@ -201,10 +201,11 @@ class CompatibleChat(ChatDeepSeek):
         body = self._body(messages, stop, **kwargs)
         forced = forced_function(body)
         self._fit(body)
+        content = to_json(body)
+        used_ids = {call["id"] for entry in body["messages"] for call in entry.get("tool_calls", ())}
         if self.on_request:
             self.on_request(body)
-        used_ids = {call["id"] for entry in body["messages"] for call in entry.get("tool_calls", ())}
-        return to_json(body), Reply(
+        return content, Reply(
             url=self.api_base,
             key=self._key,
             stall_seconds=self._patience,

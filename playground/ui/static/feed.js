@@ -1,4 +1,4 @@
-// Reads the feed's three layers from their hidden elements. `ui/feed.py` describes them.
+// Reads the feed's four layers from their hidden elements. `ui/feed.py` describes them.
 
 class Feed {
   layers = {};
@@ -32,13 +32,14 @@ class Feed {
 
   // Nothing, while a new base waits for its changes.
   get now() {
-    const { base, changes, drafts } = this.layers;
+    const { base, changes, drafts, frames } = this.layers;
     if (!base || changes?.base !== base.base) return null;
-    const written = drafts?.base === base.base && drafts.serial > changes.serial ? drafts.blocks : {};
+    const isAhead = (layer) => layer?.base === base.base && layer.serial > changes.serial;
+    const written = isAhead(drafts) ? drafts.blocks : {};
     const panes = Object.entries(changes.panes).map(([name, blocks]) => [
       name,
       blocks.map(([key, html]) => [key, (name === "chat" && written[key]) || (html ?? base.panes[name][key])]),
     ]);
-    return { panes, drawing: base.drawing, frames: changes.frames, busy: changes.busy };
+    return { panes, drawing: base.drawing, frames: (isAhead(frames) ? frames : changes).frames, busy: changes.busy };
   }
 }

@@ -46,6 +46,17 @@ function keepEnterForComposing(event) {
   if (event.key === "Enter" && (event.isComposing || event.keyCode === 229)) event.stopImmediatePropagation();
 }
 
+// Streamlit sends a question from a timer of no delay, and Chrome holds all timers back until it has painted what
+// the key did. So for the length of this one event, such timers run as soon as Streamlit's handler returns.
+const setTimer = window.setTimeout.bind(window);
+function sendBeforePainting(event) {
+  if (event.key !== "Enter" || !event.target.closest?.("[data-testid=stChatInput]")) return;
+  const restore = () => (window.setTimeout = setTimer);
+  window.setTimeout = (work, delay, ...rest) => (delay ? setTimer(work, delay, ...rest) : queueMicrotask(work));
+  window.addEventListener("keydown", restore, { once: true });
+  setTimer(restore); // in case the event does not bubble that far
+}
+
 // Dialogs lie outside the element that carries the theme.
 function followTheme(shared) {
   const app = document.querySelector(".stApp");
@@ -69,6 +80,7 @@ export default function ({ data, setStateValue, setTriggerValue }) {
     mendMenus(shared);
     window.addEventListener("keydown", commitBeforeShortcut, true);
     window.addEventListener("keydown", keepEnterForComposing, true);
+    window.addEventListener("keydown", sendBeforePainting, true);
     document.addEventListener("click", (event) => {
       const action = event.target.closest("[data-action]")?.dataset.action;
       if (action) shared.act(JSON.parse(action));
