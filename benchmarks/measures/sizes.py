@@ -1,6 +1,6 @@
 """Five inputs at their usual size and at ten times that: the time, the memory, and the next click.
 
-Each case has a server of its own, and each size a new tab. The model takes no time.
+Each sample has a server of its own, and each size a new tab. The model takes no time.
 """
 
 import tempfile
@@ -8,9 +8,10 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from benchmarks.bench import Bench
 from benchmarks.measures.long import move
@@ -113,15 +114,20 @@ def serving(bench: Bench) -> Iterator[Server]:
 
 def measure(bench: Bench) -> Iterator[Row]:
     for name, (size, case) in CASES.items():
-        costs = []
-        with serving(bench) as server:
-            for each in (size // TIMES, size):
-                with blank_page(bench.browser) as page:
-                    tab = load(page, server, query=SETUP)
-                    tab.rest(0.5)
-                    costs.append(case(bench, server, tab, each))
-                progress(f"{each:,} {name}: {costs[-1]}")
-        yield from _rows(f"{size:,} {name}, against {size // TIMES:,}", *costs)
+        costs: dict[int, list[Cost]] = {size // TIMES: [], size: []}
+        for _ in range(bench.repeats(5, 1)):
+            with serving(bench) as server:
+                for each, samples in costs.items():
+                    with blank_page(bench.browser) as page:
+                        tab = load(page, server, query=SETUP)
+                        tab.rest(0.5)
+                        samples.append(case(bench, server, tab, each))
+                    progress(f"{each:,} {name}: {samples[-1]}")
+        yield from _rows(f"{size:,} {name}, against {size // TIMES:,}", *map(_typical, costs.values()))
+
+
+def _typical(samples: list[Cost]) -> Cost:
+    return Cost(*map(median, zip(*map(astuple, samples), strict=True)))
 
 
 def _rows(case: str, usual: Cost, large: Cost) -> Iterator[Row]:

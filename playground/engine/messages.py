@@ -1,7 +1,7 @@
 """LangChain's messages as the trace stores them, and the messages that the playground itself adds."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
@@ -24,6 +24,7 @@ USUAL = {HumanMessage, AIMessage, ToolMessage, SystemMessage}
 ROLES = {"human": "user", "ai": "assistant", "tool": "tool"}
 
 M = TypeVar("M", bound=BaseMessage)
+Known = Callable[[Sequence[Any]], int]  # how many of a list, from its start, `chat_in` has returned before
 
 
 def marks_of(message: BaseMessage) -> list[str]:
@@ -71,22 +72,24 @@ def _shown(value: Any) -> str:
     return repr(value)
 
 
-def chat_in(values: Any) -> list[BaseMessage] | None:
+def chat_in(values: Any, known: Known = lambda held: 0) -> list[BaseMessage] | None:
     """A state's `messages`, in any form that LangChain takes. None unless it is a list of chat messages."""
     held = values.get("messages") if isinstance(values, Mapping) else None
     if not isinstance(held, list | tuple) or (held and all(isinstance(item, str) for item in held)):
         return None
+    rest = held[(start := known(held)) :]
     try:
-        messages = held if all(type(item) in USUAL for item in held) else convert_to_messages(held)
+        new = rest if all(type(item) in USUAL for item in rest) else convert_to_messages(rest)
     except (ValueError, NotImplementedError, KeyError, TypeError):
         return None
-    return [m if m.id else m.model_copy(update={"id": f"#{n}"}) for n, m in enumerate(messages)]
+    named = (m if m.id else m.model_copy(update={"id": f"#{n}"}) for n, m in enumerate(new, start))
+    return [*held[:start], *named]
 
 
-def split_state(values: Any) -> tuple[list[BaseMessage], dict[str, JsonValue]]:
+def split_state(values: Any, known: Known) -> tuple[list[BaseMessage], dict[str, JsonValue]]:
     """A state's chat messages, and its other keys."""
     values = values if isinstance(values, Mapping) else {} if values is None else {"value": values}
-    chat = chat_in(values)
+    chat = chat_in(values, known)
     others = {key: plain(value) for key, value in values.items() if key != "messages" or chat is None}
     return chat or [], others
 

@@ -92,7 +92,7 @@ class Recorder:
         step = level.step if level.step and not level.step.finished else None
         if not (step or namespace) and self.run.state and self.run.state.checkpoint == id:
             return
-        messages, others = split_state(values)
+        messages, others = split_state(values, self._record.known)
         state = ev.StateSaved(
             messages=self.trace.add_messages(self._record(messages)),
             values=self.trace.pack("state", others),

@@ -124,8 +124,8 @@ class Frame:
     def visits(self) -> Counter[str]:
         """A subgraph is counted as it begins."""
         visits = Counter(step.group for step in self.turn if step.within and step.tasks and not step.is_work)
-        for step in self.turn:
-            visits.update({task.node for task in step.tasks if step.is_work and not task.state})
+        work = (step for step in self.turn if step.is_work)
+        visits.update(node for step in work for node in {task.node for task in step.tasks if not task.state})
         return visits
 
     @property

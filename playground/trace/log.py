@@ -8,6 +8,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from pydantic import JsonValue
@@ -74,7 +75,7 @@ class Step:
     def requests(self) -> list[ev.Requested]:
         return [request for task in self.tasks for request in task.requests]
 
-    @property
+    @cached_property
     def is_work(self) -> bool:
         """Whether the graph's own nodes ran: not START, END or a person's edit."""
         return bool(self.tasks) and not self.tasks[0].node.endswith((ev.START, ev.END))

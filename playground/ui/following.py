@@ -80,6 +80,7 @@ class Tail:
     feed: Feed
     _position: int = -1  # of the last step that was sent
     _stepped: float = field(default_factory=time.monotonic)  # and when
+    _is_racing: bool = False  # it brought more steps than the diagram can light before the next come
 
     def run(self, briefly: bool) -> None:
         self.viewer.speak()
@@ -110,6 +111,7 @@ class Tail:
         view = self.viewer, frame, self.topology
         changes.text(text := self.feed.changes(panes.contents(*view), panes.lights(*view)))
         if frame and frame.position != self._position:
+            self._is_racing = 0 <= self._position < frame.position - 2
             self._position, self._stepped = frame.position, time.monotonic()
         time.sleep(min(LOOK_SECONDS, max(0, len(text) - UNPACED) / CHARACTERS_A_SECOND))
 
@@ -136,7 +138,9 @@ class Tail:
             return any(isinstance(event, StepStarted) for event in events[seen.events :])
 
         if (held := time.monotonic() - self._stepped) < HOLD_SECONDS:
-            conversation.journal.wait(is_urgent, HURRIED_SECONDS - held)
+            conversation.journal.wait(
+                is_urgent, (HOLD_SECONDS if self._is_racing else HURRIED_SECONDS) - held
+            )
         else:
             conversation.journal.wait(lambda: is_urgent() or has_stepped(), gather_seconds())
             if has_stepped() and not is_urgent():
