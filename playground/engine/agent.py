@@ -51,6 +51,7 @@ def build_graph(
         thinking=setup.thinking,
         pace=pace,
         stall_seconds=stall_seconds(),
+        steady_messages=setup.graph not in OWN,
         on_request=before_request,
     )
     tools = [meddle_with_tool(tool, setup, decisions) for tool in tools]

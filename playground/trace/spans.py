@@ -30,6 +30,13 @@ def never(a: object, b: object) -> bool:
     return False
 
 
+def _shared(a: Sequence[A], b: Sequence[A], same: Callable[[A, A], bool]) -> int:
+    """How long a start two lists share. Comparing them whole does not even read an item that both hold."""
+    if same is operator.eq and a[: len(b)] == b[: len(a)]:
+        return min(len(a), len(b))
+    return [*map(same, a, b), False].index(False)
+
+
 class Growing(Generic[A, B]):
     """Converts each item of a history, but only those after what it shares with the last history."""
 
@@ -39,11 +46,12 @@ class Growing(Generic[A, B]):
 
     def known(self, items: Sequence[A]) -> int:
         """How many, from the start, are converted already."""
-        return [*map(self._same, items, self._last[0]), False].index(False)
+        return _shared(items, self._last[0], self._same)
 
     def __call__(self, items: Sequence[A]) -> list[B]:
         (earlier, results), shared = self._last, self.known(items)
-        results = [*results[:shared], *map(self._convert, items[shared:])]
+        results = results[:shared]
+        results += map(self._convert, items[shared:])
         if 2 * len(items) >= len(earlier):  # a short list in between, such as one reply, is no history
             self._last = list(items), results
         return list(results)
@@ -70,7 +78,7 @@ class Numbering:
 
     def spans(self, items: Sequence[Hashable]) -> tuple[Spans, list[int]]:
         """The list as spans, and the positions of the items that must now be added, in order."""
-        shared = [*map(operator.eq, items, self._items), False].index(False)  # most of a plain history
+        shared = _shared(items, self._items, operator.eq)  # most of a plain history
         self._items[:shared] = items[:shared]  # next time they are the same objects, and need no reading
         spans = [(0, shared)] if shared else []
         missing: list[int] = []

@@ -27,6 +27,8 @@ _markdown.disable("image")  # an image's URL could carry the conversation away
 _markdown.disable("escape")  # or the maths in \\( \\) would lose its backslashes
 _markdown.validateLink = lambda url: url.lower().startswith(("http://", "https://"))  # type: ignore[method-assign]
 
+_formatter = HtmlFormatter(nowrap=True)
+
 T = TypeVar("T")
 _drawn: WeakKeyDictionary[Trace, dict[Hashable, object]] = WeakKeyDictionary()
 
@@ -61,7 +63,7 @@ def inline(text: str) -> Markup:
 @lru_cache(maxsize=512)
 def coloured(code: str, language: str) -> Markup:
     lexer = (PythonLexer if language == "python" else JsonLexer)(stripnl=False, ensurenl=False)
-    return Markup(highlight(code, lexer, HtmlFormatter(nowrap=True)))
+    return Markup(highlight(code, lexer, _formatter))
 
 
 def json_text(value: Any) -> str:

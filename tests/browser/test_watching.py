@@ -47,6 +47,26 @@ def test_the_page_fits_the_window_and_the_diagram_stays_put(playground):
     until(lambda: not screen.canvas.evaluate(touches_top))
 
 
+def test_a_question_leaves_within_its_key_event_and_timers_then_work_as_before(playground):
+    screen = playground()
+    screen.box.fill(HELLO)
+    screen.page.evaluate(
+        """() => {
+          const { send } = WebSocket.prototype;
+          let isSent = false;
+          WebSocket.prototype.send = function (data) {
+            isSent ||= new TextDecoder().decode(data).includes("Hello");
+            send.call(this, data);
+          };
+          addEventListener("keydown", () => (window.wasSent = isSent));
+        }"""
+    )
+    screen.box.press("Enter")
+    screen.answered(2)
+    assert screen.page.evaluate("wasSent")
+    assert screen.page.evaluate("setTimeout(() => {})") > 0
+
+
 def test_the_cursor_moves_all_panels_together(playground):
     screen = playground("model=deepseek:deepseek-flash")
     screen.ask(TWO_CITIES, 5)

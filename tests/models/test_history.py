@@ -37,7 +37,7 @@ def test_only_new_messages_are_written():
 
     a, b, c = map(HumanMessage, "abc")
     history([a, b], write, "style")
-    assert [entry["content"] for entry in history([b, c, a, b], write, "style")] == list("bcab")
+    assert [entry["content"] for entry in history([b, c, a, b], write, "style")[0]] == list("bcab")
     assert written == [["a", "b"], ["c"]]
 
 

@@ -221,6 +221,22 @@ def graph(model, tools, system_prompt):
     assert "Beijing" in driver.results[0].text and not look_at(driver.setup).is_fixed
 
 
+def test_a_message_that_a_node_changes_in_place_reaches_the_model_changed(own):
+    driver = own(
+        """
+def graph(model, tools, system_prompt):
+    def call(state):
+        model.invoke(state["messages"])
+        state["messages"][0].content += ", politely"
+        return {"messages": [model.invoke(state["messages"])]}
+    return StateGraph(MessagesState).add_node(call).add_edge(START, "call").compile()
+"""
+    )
+    with FakeChat() as chat:
+        driver.use(chat).ask("Hello")
+        assert [body["messages"][0]["content"] for body in chat.bodies] == ["Hello", "Hello, politely"]
+
+
 def test_a_copy_of_a_built_in_graph_runs_as_an_own_one(library):
     driver = OwnDriver(library, add_file(f"{ROOT}/playground/graphs/agent_loop.py:build"))
     driver.ask(ONE_CITY)

@@ -41,6 +41,7 @@ class CompatibleChat(ChatDeepSeek):
     provider: str = "deepseek"
     return_reasoning: bool = False
     forced_call_body: Mapping[str, Any] = Field(default_factory=dict)  # added when a tool call is required
+    steady_messages: bool = False  # a promise that no message is changed in place once it has been sent
     stall_seconds: float = 90.0
     max_retries: int = 1
     on_request: Callable[[Json], None] | None = Field(default=None, exclude=True, repr=False)
@@ -94,7 +95,7 @@ class CompatibleChat(ChatDeepSeek):
     def _key(self) -> str:
         return self.api_key.get_secret_value().strip() if self.api_key else ""
 
-    def _body(self, messages: list[BaseMessage], stop: list[str] | None, **kwargs: Any) -> Json:
+    def _settings(self, stop: list[str] | None, **kwargs: Any) -> Json:
         kwargs.pop("stream_usage", None)
         body: Json = sendable(super()._get_request_payload([], stop=stop, **kwargs))
         body |= body.pop("extra_body", None) or {}
@@ -104,7 +105,6 @@ class CompatibleChat(ChatDeepSeek):
                 body.pop(name, None)
         if body.get("tool_choice") not in (None, "auto", "none"):
             body |= self.forced_call_body
-        body["messages"] = history(messages, self._entries, (self.model_name, self.return_reasoning))
         return body
 
     def _entries(self, messages: list[BaseMessage]) -> list[Json]:
@@ -198,11 +198,11 @@ class CompatibleChat(ChatDeepSeek):
     def _begin(
         self, messages: list[BaseMessage], stop: list[str] | None, kwargs: Json
     ) -> tuple[bytes, Reply]:
-        body = self._body(messages, stop, **kwargs)
+        body, style = self._settings(stop, **kwargs), (self.model_name, self.return_reasoning)
+        body["messages"], used_ids = history(messages, self._entries, style, self.steady_messages)
         forced = forced_function(body)
         self._fit(body)
         content = to_json(body)
-        used_ids = {call["id"] for entry in body["messages"] for call in entry.get("tool_calls", ())}
         if self.on_request:
             self.on_request(body)
         return content, Reply(

@@ -21,7 +21,8 @@ SENT = ("content", "name", "role", "tool_calls", "invalid_tool_calls", "tool_cal
 
 @dataclass(frozen=True, slots=True)
 class _Written:
-    source: list[Any]  # all that the entry was made from
+    style: Hashable
+    source: list[Any]  # the fields that the entry was made from
     entry: Json
     call_ids: tuple[str, ...]
     is_malformed: bool
@@ -32,24 +33,33 @@ _kept: dict[int, _Written] = {}
 
 
 def history(
-    messages: Sequence[BaseMessage], write: Callable[[list[BaseMessage]], list[Json]], style: Hashable
-) -> list[Json]:
-    """`write` makes entries of messages, and `style` is whatever else those depend on."""
+    messages: Sequence[BaseMessage],
+    write: Callable[[list[BaseMessage]], list[Json]],
+    style: Hashable,
+    are_steady: bool = False,
+) -> tuple[list[Json], set[str]]:
+    """The entries, and the ids of their calls.
+
+    `write` makes entries of messages, and `style` is whatever else those depend on. Messages that
+    `are_steady` are never changed in place, which saves reading them all again.
+    """
     known = {
-        id(message): kept
+        key: kept
         for message in messages
-        if (kept := _kept.get(id(message))) and kept.source == _source(message, style)
+        if (kept := _kept.get(key := id(message)))
+        and kept.style == style
+        and (are_steady or kept.source == _source(message))
     }
     new = [message for message in messages if id(message) not in known]
     for message, entry in zip(new, sendable(write(new)), strict=True):
         known[id(message)] = _keep(message, style, entry)
     written = [known[id(message)] for message in messages]
     entries, ids = [each.entry for each in written], [id for each in written for id in each.call_ids]
-    if len(set(ids)) < len(ids) or any(each.is_malformed for each in written):
-        entries = [_copy(entry) if "tool_calls" in entry else dict(entry) for entry in entries]
-        _rename_repeated_ids(entries)
-        return list(_with_calls_mended(entries))
-    return entries
+    if len(used := set(ids)) == len(ids) and not any(each.is_malformed for each in written):
+        return entries, used
+    _rename_repeated_ids(entries := _copy(entries))
+    entries = list(_with_calls_mended(entries))
+    return entries, {call["id"] for entry in entries for call in entry.get("tool_calls", ())}
 
 
 def sendable(value: Any) -> Any:
@@ -57,8 +67,8 @@ def sendable(value: Any) -> Any:
     return from_json(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
-def _source(message: BaseMessage, style: Hashable) -> list[Any]:
-    return [style, *map(vars(message).get, SENT)]
+def _source(message: BaseMessage) -> list[Any]:
+    return list(map(vars(message).get, SENT))
 
 
 def _copy(value: Any) -> Any:
@@ -74,7 +84,8 @@ def _keep(message: BaseMessage, style: Hashable, entry: Json) -> _Written:
         entry.pop("tool_calls", None)
         entry["content"] = entry["content"] or "(empty reply)"
     _kept[key] = written = _Written(
-        _copy(_source(message, style)),
+        style,
+        _copy(_source(message)),
         entry,
         tuple(call["id"] for call in calls),
         not all(map(_is_sound, calls)),
