@@ -49,8 +49,8 @@ class Growing(Generic[A, B]):
         return _shared(items, self._last[0], self._same)
 
     def __call__(self, items: Sequence[A]) -> list[B]:
-        (earlier, results), shared = self._last, self.known(items)
-        results = results[:shared]
+        earlier, results = self._last  # read once, since another thread may replace it
+        results = results[: (shared := _shared(items, earlier, self._same))]
         results += map(self._convert, items[shared:])
         if 2 * len(items) >= len(earlier):  # a short list in between, such as one reply, is no history
             self._last = list(items), results

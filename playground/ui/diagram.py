@@ -110,7 +110,7 @@ def lights(frame: Frame | None, breakpoints: Sequence[str], live: bool = False) 
     hops = frame.held_hops or frame.hops
     paths = [[hop.source, *filter(None, [hop.router]), hop.target] for hop in hops]
     return {
-        "id": f"{frame.step.run.started.time} {frame.step.index}",
+        "id": f"{frame.step.run.started.time} {frame.position}",
         "live": live,
         "active": frame.active,
         "failed": frame.failed,

@@ -94,10 +94,10 @@ class Tail:
                 frame = self.viewer.frame()
                 if frame and frame.topology != self.topology:  # an undeclared edge was taken
                     break
-                if frame and not has_moved and self.feed.has_places_for(blocks := Chat(frame).drafts()):
-                    drafts.text(self.feed.drafts(blocks))
-                else:
+                if has_moved or not frame or not self.feed.has_places_for(blocks := Chat(frame).drafts()):
                     self._send_step(changes, frame)
+                elif self._progress().events == seen.events:  # or its step has ended, and taken the drafts
+                    drafts.text(self.feed.drafts(blocks))
             if not busy:
                 let_paint()
                 break

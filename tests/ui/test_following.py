@@ -6,8 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from playground.trace.events import END
 from playground.trace.frame import Frame
-from playground.ui import pacing
+from playground.ui import pacing, panes
 from playground.ui.chat import Chat
 from playground.ui.following import Progress, Tail
 from tests.driving import ONE_CITY, until
@@ -87,3 +88,36 @@ def test_a_first_token_takes_the_place_of_the_waiting_dots(driver, chat):
     assert "It" in draft and 'class="working"' in Chat(frame).blocks(15)[key]
     hold.release()
     agent.conversation.wait()
+
+
+def test_a_reply_that_ends_while_it_is_being_drawn_is_not_sent_as_no_drafts(driver, chat, monkeypatch):
+    agent, hold, sent = driver().use(chat), chat.hold("It is"), []
+    conversation = agent.conversation
+    conversation.ask(agent.caller, "Hello")
+    until(lambda: conversation.replies_begun)
+
+    def frame():
+        if sent:
+            hold.release()
+            conversation.wait()
+            viewer.busy = False
+        return Frame(agent.frame.branch, agent.frame.position, conversation.drafts)
+
+    viewer = SimpleNamespace(speak=lambda: None, busy=True, conversation=conversation, frame=frame)
+    feed = SimpleNamespace(has_places_for=lambda _drafts: True, drafts=lambda blocks: blocks)
+    page = SimpleNamespace(
+        empty=lambda: SimpleNamespace(text=sent.append), session_state={}, rerun=lambda: None
+    )
+    monkeypatch.setattr("playground.ui.following.st", page)
+    monkeypatch.setattr(Tail, "_wait", lambda *_: conversation.journal.changed())
+    monkeypatch.setattr(Tail, "_send_step", lambda _tail, _changes, frame: sent.append(frame.step.nodes))
+    Tail(viewer, agent.frame.topology, feed).run(briefly=False)
+    assert sent == [["model"], [END]]
+
+
+def test_each_step_of_a_subgraph_has_a_frame_of_its_own(driver):
+    agent = driver(graph="supervisor")
+    agent.ask(ONE_CITY)
+    viewer = SimpleNamespace(setup=agent.setup, recording=None, watching=agent.tip)
+    ids = [frame["id"] for frame in panes.lights(viewer, agent.frame, agent.frame.topology)]
+    assert agent.tip.inner and len(set(ids)) == len(agent.frame.turn)

@@ -52,7 +52,8 @@ const setTimer = window.setTimeout.bind(window);
 function sendBeforePainting(event) {
   if (event.key !== "Enter" || !event.target.closest?.("[data-testid=stChatInput]")) return;
   const restore = () => (window.setTimeout = setTimer);
-  window.setTimeout = (work, delay, ...rest) => (delay ? setTimer(work, delay, ...rest) : queueMicrotask(work));
+  window.setTimeout = (work, delay, ...rest) =>
+    delay ? setTimer(work, delay, ...rest) : queueMicrotask(() => work(...rest));
   window.addEventListener("keydown", restore, { once: true });
   setTimer(restore); // in case the event does not bubble that far
 }
