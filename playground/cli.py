@@ -75,7 +75,7 @@ def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools:
     from playground.ui.warming import before_first_page
 
     flags: list[str] = []
-    with _explained():
+    with terminal.explained():
         with suppress(Refusal):  # the page says what is wrong with it
             load_environment(Path.cwd())
         for word_ in words:
@@ -157,7 +157,7 @@ def run(
 @click.option("--last-turn", is_flag=True, help="Leave out the earlier turns.")
 def print_link(file: Path, base_url: str, last_turn: bool) -> None:
     """Print the link that replays a trace FILE."""
-    with _explained():
+    with terminal.explained():
         with _file_errors(file), file.open("rb") as stream:
             loaded = recording.load(stream.read(recording.MAX_FILE_BYTES + 1))
         click.echo(
@@ -173,14 +173,6 @@ def _add_tools(tools_from: tuple[Path, ...], mcp: tuple[Path, ...], wait: bool) 
         add_tools_from(path)
     for path in mcp:
         add_mcp(path, wait)
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise click.ClickException(terminal.printable(word(refusal.code, refusal.facts))) from None
 
 
 @contextmanager

@@ -6,7 +6,8 @@ import json
 import os
 import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -49,6 +50,15 @@ def unattended(setup: ev.Setup) -> ev.Setup:
 def printable(text: str) -> str:
     """Models and tools must not be able to send commands to the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """A refusal ends the command, in words."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise click.ClickException(printable(word(refusal.code, refusal.facts))) from None
 
 
 def ask_in_turn(

@@ -27,21 +27,26 @@ def tools_to_run(
     setup: Setup, keyring: Keyring, store: Store, conversation: str, owner: str, borrowing: Borrowing | None
 ) -> list[BaseTool]:
     workspace, uploads = store.workspace(conversation), Uploads(store.folder, owner).in_use()
-    return [
-        borrowing.tool(name, workspace)
-        if borrowing and name in borrowing.tools
-        else _added_tool(name, setup, keyring, owner)
-        if name not in TOOLS
-        else build_tool(name, keyring, workspace, uploads)
-        for name in dict.fromkeys(setup.tools)
-    ]
+
+    def build(name: str) -> BaseTool:
+        if borrowing and name in borrowing.tools:
+            return borrowing.tool(name, workspace)
+        if name in TOOLS:
+            return build_tool(name, keyring, workspace, uploads)
+        return _added_tool(name, setup, keyring, owner)
+
+    return list(map(build, dict.fromkeys(setup.tools)))
+
+
+def _mock_tool(written: Mock) -> BaseTool:
+    return mock.build(**checked_mocks([written])[0].model_dump())
 
 
 def _added_tool(name: str, setup: Setup, keyring: Keyring, owner: str) -> BaseTool:
     """A mock comes first, so what a link shows as a mock never runs the owner's tool of that name."""
     mocks = {each.name: each for each in setup.mocks}
     if name in mocks:
-        return mock.build(**checked_mocks([mocks[name]])[0].model_dump())
+        return _mock_tool(mocks[name])
     if owner == LOCAL_OWNER and (own := find_tool(name)):
         return guarded(own, setup.graph, keyring.redact)
     known = [*TOOLS, *(own_tools() if owner == LOCAL_OWNER else ()), *mocks]
@@ -64,6 +69,6 @@ def tool_schema(
         return convert_to_openai_function(build_tool(name, NO_KEYS, Path(), uploads))
     for each in mocks:
         if each.name == name:
-            return convert_to_openai_function(mock.build(**checked_mocks([each])[0].model_dump()))
+            return convert_to_openai_function(_mock_tool(each))
     own = own_tools().get(name) if owner == LOCAL_OWNER else None
     return own.schema if own else {}

@@ -9,10 +9,8 @@ from playground.choices import read_setup
 from playground.i18n import _
 from playground.keys import Keyring
 from playground.own.tools import add_tools_from, own_tools
-from playground.refusal import Refusal
 from playground.settings import load_environment
-from playground.terminal import printable
-from playground.wording import word
+from playground.terminal import explained, printable
 
 
 @click.command()
@@ -31,7 +29,7 @@ def export(folder: Path, tools_from: tuple[Path, ...], **flags: str | None) -> N
     """Write a project that runs without the playground. DIR must be new or empty."""
     from playground.export.project import make_project
 
-    try:
+    with explained():
         load_environment(Path.cwd())
         for path in tools_from:
             add_tools_from(path)
@@ -40,8 +38,6 @@ def export(folder: Path, tools_from: tuple[Path, ...], **flags: str | None) -> N
             raise refusals[0]
         project = make_project(setup, Keyring(os.environ), own_tools=own_tools())
         project.write(folder)
-    except Refusal as refusal:
-        raise click.ClickException(printable(word(refusal.code, refusal.facts))) from None
     done = _(
         "Wrote the project to {folder}. Its README says how to run it.", folder=click.format_filename(folder)
     )

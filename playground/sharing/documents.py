@@ -7,7 +7,7 @@ from playground.i18n import _
 from playground.trace.branch import Branch
 from playground.trace.events import Message, Topology
 from playground.trace.openai import arguments_text
-from playground.wording import word_ending, word_mark
+from playground.wording import ROLES, word_ending, word_mark
 
 SHAPES = {"start": "([{}])", "end": "([{}])", "model": "({})", "tool": "[[{}]]", "router": "{{{}}}"}
 
@@ -28,7 +28,7 @@ def transcript(branch: Branch) -> str:
 
 
 def _message(message: Message) -> list[str]:
-    role = {"user": _("Human"), "assistant": _("AI"), "tool": _("Tool"), "system": _("System")}[message.role]
+    role = _(ROLES[message.role])
     lines = [f"[{message.call_id}] {message.text}" if message.role == "tool" else message.text]
     lines += [f"[{call.id}] {call.name} {arguments_text(call)}" for call in message.calls]
     return [" · ".join([f"**{role}**", *map(word_mark, message.marks)]), _fenced("\n".join(lines).strip())]

@@ -89,9 +89,8 @@ class Branch:
         latest: dict[str, tuple[int, Message]] = {}
         for position in positions:
             for message in self.trace.added_by(self.steps[position]):
-                if (
-                    message.id not in latest or latest[message.id][1] != message
-                ):  # a subgraph hands its own up
+                # A subgraph hands its own messages up, which does not make them new.
+                if message.id not in latest or latest[message.id][1] != message:
                     latest[message.id] = position, message
         return list(latest.values())
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import htpy as h
 
-from playground.i18n import N_, _, ngettext
+from playground.i18n import _, ngettext
 from playground.trace.branch import usage
 from playground.trace.events import Call, Message
 from playground.trace.frame import Frame
@@ -13,10 +13,10 @@ from playground.trace.log import Step
 from playground.ui import markup
 from playground.ui.bridge import Blocks
 from playground.ui.markup import button, clip
+from playground.wording import ROLES
 
 LONGEST_TEXT, LONGEST_CHANGE = 400, 4000
 MESSAGES_PER_TURN = 4  # the sidebar reaches about as far back as the chat
-ROLES = {"user": N_("Human"), "assistant": N_("AI"), "tool": N_("Tool"), "system": N_("System")}
 
 
 def summary(frame: Frame | None, editable: bool) -> Blocks:

@@ -61,10 +61,7 @@ def open_dialog(viewer: Viewer, frame: Frame, target: Target | None = None, mode
 def branch_off(viewer: Viewer, frame: Frame, run: Run, compare: bool) -> None:
     assert frame.branch.tip
     viewer.watch(run)
-    if (change := run.started.change) and change.what in (
-        "model",
-        "prompt",
-    ):  # so the next question has it too
+    if (change := run.started.change) and change.what in ("model", "prompt"):  # for the next question too
         viewer.choose(model=run.setup.model, system_prompt=run.setup.system_prompt)
     viewer.compare_later = (frame.branch.tip.number, run.number) if compare else None
 

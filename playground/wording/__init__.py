@@ -28,6 +28,7 @@ SWITCHES = {
     "no_memory": N_("The conversation has no memory"),
 }
 
+ROLES = {"user": N_("Human"), "assistant": N_("AI"), "tool": N_("Tool"), "system": N_("System")}
 MARKS = {
     "edited": N_("Edited"),
     "rejected": N_("Rejected"),
@@ -51,19 +52,15 @@ def word_mark(mark: str) -> str:
     return _(MARKS[mark]) if mark in MARKS else "?"  # a recording may come from a later release
 
 
-def word_step_limit(limit: int) -> str:
-    return _(
-        "The run reached its step limit ({limit}) without an answer. Ask again, or raise the limit.",
-        limit=limit,
-    )
-
-
 def word_ending(run: Run) -> str:
     assert run.ended
     if fault := run.ended.fault:
         return word(fault.code, fault.facts)
     if run.ended.outcome == "step_limit":
-        return word_step_limit(run.setup.step_limit)
+        return _(
+            "The run reached its step limit ({limit}) without an answer. Ask again, or raise the limit.",
+            limit=run.setup.step_limit,
+        )
     return _("The run was paused here.") if run.ended.outcome == "paused" else _("The run was stopped here.")
 
 

@@ -188,6 +188,5 @@ class Reply:
         return ServiceError(words.removesuffix(": "), status=self.status, body=text)
 
     def _hide_key(self, text: str) -> str:
-        return (
-            text.replace(self.key, "[key]") if len(self.key) >= 8 else text
-        )  # shorter ones are placeholders
+        """A short key is a placeholder, such as "none"."""
+        return text.replace(self.key, "[key]") if len(self.key) >= 8 else text
