@@ -46,7 +46,9 @@ def test_the_first_lesson_hints_at_a_miss_and_points_at_the_run_and_outlasts_a_r
 
 
 def test_the_learner_plays_the_model_and_the_next_lesson_has_the_demo_model_again(app, visit):
-    screen = visit(f"{app.url}/lessons?lesson=be_the_model")
+    screen = visit(f"{app.url}/lessons?lesson=be_a_model", ready=False)
+    expect(screen.page.get_by_test_id("stAlertContentError")).to_contain_text("no lesson named “be_a_model”")
+    screen.click("3. You be the model")
     screen.click("no tool runs", screen.guide)
 
     def reply(text):

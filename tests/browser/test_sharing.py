@@ -2,12 +2,15 @@ import json
 import shutil
 import subprocess
 from contextlib import contextmanager
+from urllib.parse import urlencode
 
 import pytest
+from langgraph.graph import START, MessagesState, StateGraph
 from playwright.sync_api import expect
 
+from playground import record
 from playground.sharing import recording
-from playground.sharing.link import unpack
+from playground.sharing.link import for_link, pack, unpack
 from tests.browser.serving import App, free_port, listening
 from tests.driving import HELLO, ONE_CITY, TWO_CITIES, until
 from tests.fakes.chat_server import FakeChat
@@ -192,3 +195,18 @@ def test_a_run_paused_on_one_replica_resumes_on_another_after_the_first_is_kille
         screen.click("Continue")
         screen.answered(4)
     assert not list(tmp_path.rglob("playground.db"))
+
+
+def test_a_recording_that_cannot_be_carried_on_says_why_and_stays(playground, driver):
+    paused = driver(step_mode=True)
+    paused.ask(TWO_CITIES)
+    foreign = StateGraph(MessagesState).add_node("idle", lambda state: {}).add_edge(START, "idle")
+    queries = {
+        "No question has been answered": urlencode(pack(for_link(paused.frame, False))),
+        "does not have the graph": record(foreign, {"messages": [("user", "Hi")]}).link().partition("?")[2],
+    }
+    for words, query in queries.items():
+        screen = playground(query)
+        screen.click("Continue from here")
+        expect(screen.page.get_by_test_id("stAlertContentError")).to_contain_text(words)
+        expect(screen.cards).to_have_count(1)

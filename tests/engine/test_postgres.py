@@ -117,3 +117,14 @@ def test_a_database_that_was_made_under_the_c_locale_gives_text_back(tmp_path, d
             assert [listing.title for listing in store.search("local")] == ["杭州"]
         finally:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@on_postgres
+def test_a_statement_that_the_server_refuses_is_explained_and_the_next_works(driver, library):
+    library.store.database.rows("ALTER TABLE conversations ADD CONSTRAINT closed CHECK (false)")
+    agent = driver()
+    with pytest.raises(Refusal, match="database_fault") as refused:
+        agent.ask(HELLO)
+    assert '"closed"' in refused.value.facts["detail"]
+    library.store.database.rows("ALTER TABLE conversations DROP CONSTRAINT closed")
+    assert agent.ask(HELLO).outcome == "answered"

@@ -1,9 +1,11 @@
 import os
+import threading
 
 import pytest
 
 from playground.engine.uploads import folder as module
-from playground.engine.uploads.folder import Uploads, listed
+from playground.engine.uploads import reading
+from playground.engine.uploads.folder import MAX_TABLES, OWNER_LIMITS, Uploads, keep, listed
 from playground.refusal import Refusal
 from tests.driving import Driver, everything_in, replica
 
@@ -75,6 +77,35 @@ def test_a_refused_file_is_not_kept(uploads_of, name, data, limits, code):
     with pytest.raises(Refusal, match=f"'{code}'"):
         uploads.add(name, data)
     assert not listed(uploads.folder)
+
+
+def test_text_that_grows_past_the_limit_as_it_is_read_is_refused():
+    limits, cell = OWNER_LIMITS._replace(megabytes=1), b"x" * 2**19
+    assert reading.read("a.csv", b"a\n%b\n%b" % (cell, cell), limits).tables
+    with pytest.raises(Refusal, match="upload_too_long"):
+        reading.read("a.csv", b"a\n%b\n%bx" % (cell, cell), limits)
+
+
+def test_one_table_too_many_is_refused_and_the_others_stay(folder):
+    [table] = reading.read("a.csv", b"a\n1", OWNER_LIMITS).tables
+    keep(folder, "full.xlsx", reading.Content([], [table] * MAX_TABLES), 2)
+    with pytest.raises(Refusal, match="upload_too_many_tables"):
+        keep(folder, "a.csv", reading.Content([], [table]), 2)
+    assert [(each.name, len(each.tables)) for each in listed(folder)] == [("full.xlsx", MAX_TABLES)]
+
+
+def test_a_file_is_refused_while_every_reader_is_taken(monkeypatch):
+    monkeypatch.setattr(reading, "_places", threading.Semaphore(0))
+    with pytest.raises(Refusal, match="upload_busy"):
+        reading.read_apart("a.txt", NOTE, OWNER_LIMITS._replace(seconds=0.001))
+
+
+def test_a_reader_that_dies_is_a_refusal_and_frees_its_place(monkeypatch):
+    monkeypatch.setattr(reading, "_places", threading.Semaphore(1))
+    with monkeypatch.context() as broken, pytest.raises(Refusal, match="upload_overwhelming"):
+        broken.setenv("PYTHONHOME", os.devnull)
+        reading.read_apart("a.txt", NOTE, OWNER_LIMITS)
+    assert reading.read_apart("a.txt", NOTE, OWNER_LIMITS).passages
 
 
 def test_visitors_share_one_allowance_of_disk(uploads_of, monkeypatch):

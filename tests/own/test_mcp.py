@@ -173,3 +173,10 @@ def test_a_bad_config_is_refused_with_its_cause(tmp_path, text, words):
     with pytest.raises(Refusal) as refusal:
         add_mcp(path)
     assert words in word(refusal.value.code, refusal.value.facts)
+
+
+def test_a_tool_of_a_server_that_is_still_starting_is_refused_for_now(config, driver, monkeypatch):
+    monkeypatch.setattr("playground.own.tools.PATIENCE_SECONDS", 0)
+    add_mcp(config(silent={"command": sys.executable, "args": ["-c", "import sys; sys.stdin.read()"]}))
+    with pytest.raises(Refusal, match="mcp_starting"):
+        driver(tools=("add_note",)).ask("Use add_note")

@@ -102,6 +102,7 @@ def with_field(field):
 @pytest.mark.parametrize(
     ("mocks", "code"),
     [
+        ([{"name": ""}], "no_tool_name"),
         ([{"name": "`a` b"}], "bad_tool_name"),
         ([{"name": "Calculate"}], "tool_name_taken"),
         ([{"name": "a"}, {"name": "A"}], "tool_name_taken"),

@@ -1,5 +1,6 @@
-"""Against a real `langgraph dev`. One test, since the server takes seconds to start."""
+"""A LangGraph server. One test drives a real `langgraph dev`, since it takes seconds to start."""
 
+import asyncio
 import json
 import os
 import subprocess
@@ -8,14 +9,17 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from langgraph.types import StateUpdate
 
 from playground.cli import main
 from playground.engine.agent import look_at
-from playground.own.remote import add_url
+from playground.engine.remote import Remote
+from playground.own.remote import Served, add_url
 from playground.trace.events import Decision
 from playground.wording import ending_detail, word_ending
 from tests.browser.serving import free_port, listening
 from tests.driving import until
+from tests.fakes.server import FakeServer
 from tests.fixtures.own.projects import EXAMPLES, refused, write  # noqa: F401
 from tests.own.driving import OwnDriver
 
@@ -131,3 +135,30 @@ def test_a_server_s_graphs_run_pause_branch_stop_and_fail(server, library, tmp_p
 def test_a_bad_address_is_explained(write):
     assert "does not answer" in refused(add_url, f"127.0.0.1:{free_port()}")
     assert "no server address" in refused(add_url, "ftp://127.0.0.1")
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "words"),
+    [
+        (200, [], "lists no graphs"),
+        (200, {"hello": "another service"}, "lists no graphs"),
+        (401, {}, "LANGGRAPH_API_KEY"),
+        (403, {}, "LANGGRAPH_API_KEY"),
+        (404, {}, "Check the address"),
+        (500, {}, "refused the request (500"),
+    ],
+)
+def test_a_server_that_gives_no_graphs_is_explained(write, status, body, words):
+    class Unhelpful(FakeServer):
+        def answer(self, request, exchange):
+            exchange.send_json(body, status)
+
+    with Unhelpful() as server:
+        assert words in refused(add_url, server.url)
+
+
+def test_an_edit_of_a_step_that_ran_several_nodes_is_not_sent():
+    with FakeServer() as server:
+        graph, updates = Remote(Served(server.url, "a", {}, {})), [StateUpdate({}, "a"), StateUpdate({}, "b")]
+        assert "several nodes" in refused(asyncio.run, graph.abulk_update_state({}, [updates]))
+        assert not server.requests

@@ -279,3 +279,35 @@ def test_the_code_tab_follows_a_save_that_changes_only_a_comment(own):
 def test_any_step_limit_of_an_own_graph_survives_its_address(own, limit):
     setup = own("graph = None").setup.model_copy(update={"step_limit": limit})
     assert read_setup(write_setup(setup))[0].step_limit == limit
+
+
+STRICT = """
+from pydantic import BaseModel
+class State(BaseModel):
+    topic: str
+class Context(BaseModel):
+    user: str = ""
+def idle(state): ...
+graph = StateGraph(State, context_schema=Context).add_node(idle).add_edge(START, "idle").compile()
+"""
+
+
+@pytest.mark.parametrize(
+    ("input", "context", "words"),
+    [({}, {}, "needs the input topic"), ({"topic": "a"}, {"usr": "Ada"}, "no field named usr")],
+)
+def test_input_and_context_that_do_not_fit_are_refused_before_the_run(own, input, context, words):
+    driver = own(STRICT, context=context)
+    assert words in refused(driver.give, input)
+    assert not driver.tip
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from langgraph.func import entrypoint\n@entrypoint()\ndef graph(input): ...",
+        "def graph(model, tools, system_prompt): return model",
+    ],
+)
+def test_what_has_no_nodes_to_draw_is_refused(own, source):
+    assert "not a compiled StateGraph" in refused(own(source).ask, "Hello")

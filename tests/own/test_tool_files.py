@@ -111,6 +111,20 @@ def test_a_file_without_usable_tools_says_why(tmp_path, driver):
         driver(tools=("add",)).ask("add 1 and 2")
 
 
+@pytest.mark.parametrize(
+    ("more", "code"),
+    [
+        ('twin = tool("mine", description="Again.")(lambda: 2)', "tool_named_twice"),
+        ('import io\n@tool\ndef odd(file: io.StringIO):\n    "Odd."', "no_tool_schema"),
+    ],
+)
+def test_a_file_with_one_unusable_tool_says_why(tmp_path, driver, more, code):
+    path = write(tmp_path / "mine.py", "mine", f"return 1\n{more}")
+    add_tools_from(path)
+    with pytest.raises(Refusal, match=code):
+        driver(tools=("mine",)).ask("Use mine")
+
+
 def test_a_visitor_neither_sees_nor_runs_them(shop, library):
     setup, [refusal] = read_setup({"tools": "order_status"}, visitor=True)
     assert setup == DEFAULT_SETUP and "divide" not in refusal.facts["known"]
@@ -137,3 +151,13 @@ def test_a_tool_tried_alone_shows_what_a_model_would_not_see(shop, driver):
     assert alone("give_up").failed
     with pytest.raises(Refusal, match="trial_paused"):
         alone("ask_manager")
+
+
+def test_a_tool_tried_alone_has_a_time_limit(tmp_path, driver, monkeypatch):
+    monkeypatch.setenv("PLAYGROUND_TOOL_SECONDS", "0.05")
+    path = write(tmp_path / "mine.py", "slow", "import asyncio; await asyncio.Event().wait()")
+    path.write_text(path.read_text().replace("def ", "async def "))
+    add_tools_from(path)
+    agent = driver()
+    with pytest.raises(Refusal, match="trial_too_slow"):
+        try_tool(agent.caller, agent.conversation, "slow", {}).result(30)
