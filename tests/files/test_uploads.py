@@ -1,3 +1,4 @@
+import csv
 import os
 import threading
 
@@ -84,6 +85,11 @@ def test_text_that_grows_past_the_limit_as_it_is_read_is_refused():
     assert reading.read("a.csv", b"a\n%b\n%b" % (cell, cell), limits).tables
     with pytest.raises(Refusal, match="upload_too_long"):
         reading.read("a.csv", b"a\n%b\n%bx" % (cell, cell), limits)
+
+
+def test_a_small_file_does_not_narrow_what_other_csv_readers_take():
+    reading.read("a.csv", b"a\n1", OWNER_LIMITS)
+    assert list(csv.reader(["a longer field"])) == [["a longer field"]]
 
 
 def test_one_table_too_many_is_refused_and_the_others_stay(folder):

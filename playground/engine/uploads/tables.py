@@ -127,7 +127,7 @@ def from_csv(text: str, name: str, most_cells: int) -> list[Table]:
     text = re.sub(r"\A```\w*|```\s*\Z", "", text)  # as it is copied from a chat
     if not text.strip(SEPARATORS + " \r\n"):
         return []
-    csv.field_size_limit(len(text) + 1)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))  # which the whole process shares
     separator = separator_of(text)
 
     def numbered() -> Iterator[Row]:
