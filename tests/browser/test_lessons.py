@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 from playground.graphs import EXAMPLES
 from tests.driving import HELLO, until
 
+SMALLEST_TEXT = "all => Math.min(...all.map(text => parseFloat(text.style.fontSize) * text.getScreenCTM().a))"
+
 
 def go_to(screen, page):
     screen.click(screen.page.get_by_role("link", name=page))
@@ -113,8 +115,11 @@ def test_the_language_follows_the_browser_and_a_switch_loses_nothing_and_composi
 def test_the_gallery_runs_a_subgraph_and_a_store_that_outlives_its_conversation(app, visit):
     screen = visit(f"{app.url}/gallery", ready=False)
     expect(screen.page.locator(".picture svg")).to_have_count(len(EXAMPLES))
+    assert screen.page.locator(".picture text").evaluate_all(SMALLEST_TEXT) >= 9
     screen.click("15% of 240")
     screen.answered(4)
+    until(lambda: screen.inspector.evaluate("pane => (pane.scrollTo(0, pane.scrollHeight), pane.scrollTop)"))
+    expect(screen.inspector.get_by_text("Tokens in")).to_be_in_viewport(ratio=0.9)
     screen.click("mathematician:tools", screen.inspector)
     expect(screen.page.locator(".pane-summary")).to_contain_text("inside mathematician")
     screen.watch_canvas()

@@ -7,6 +7,9 @@ from playwright.sync_api import expect
 from tests.driving import BUILT_IN, DIFFERENCE, HELLO, ONE_CITY, TWO_CITIES, until
 from tests.fakes.chat_server import FakeChat
 
+STOP_IS_BELOW_THE_TEXT = """document.querySelector(".st-key-stop").getBoundingClientRect().top
+  >= document.querySelector(".st-key-question textarea").getBoundingClientRect().bottom - 2"""
+
 
 @pytest.mark.parametrize("model", ["demo", "deepseek:deepseek-flash"])
 def test_on_every_graph_four_questions_give_7_2_5_and_4_messages_and_every_step_is_lit(
@@ -192,8 +195,14 @@ def test_a_run_survives_a_click_a_page_switch_and_a_reload(playground, deepseek,
 def test_stop_keeps_the_partial_text_and_the_next_question_works(playground, deepseek):
     screen = playground("model=deepseek:deepseek-flash")
     deepseek.hold("Once upon a time")
+    field = screen.page.get_by_test_id("stChatInput")
+    at_rest = field.bounding_box()
     screen.send("Tell a story")
     expect(screen.chat).to_contain_text("Once upon a time")
+    stop, typed = screen.button("Stop").first.bounding_box(), screen.box.bounding_box()
+    assert field.bounding_box() == at_rest and typed["x"] + typed["width"] <= stop["x"]
+    screen.box.fill("A long question that wraps. " * 5)
+    screen.page.wait_for_function(STOP_IS_BELOW_THE_TEXT)
     screen.send("Too soon")
     expect(screen.panel).to_contain_text("still running")
     expect(screen.box).to_have_value("Too soon")
