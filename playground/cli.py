@@ -107,6 +107,7 @@ def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools:
 @click.option("--conversation", "title", metavar="NAME", help="Start or continue a stored conversation.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of the steps.")
 @click.option("--save", type=click.Path(dir_okay=False, path_type=Path), help="Write the trace to this file.")
+@terminal.explained()
 def run(
     questions: tuple[str, ...],
     title: str | None,
@@ -141,9 +142,9 @@ def run(
                 with _file_errors(save):
                     save.write_text(text, encoding="utf-8")
     except Refusal as refusal:
-        result.outcome, result.error = "error", word(refusal.code, refusal.facts)
         if not as_json:
-            raise click.ClickException(terminal.printable(str(result.error))) from None
+            raise
+        result.outcome, result.error = "error", word(refusal.code, refusal.facts)
     if as_json:
         click.echo(json.dumps(vars(result), ensure_ascii=False, indent=2))
     sys.exit(0 if result.outcome == "answered" else 1)
