@@ -47,10 +47,15 @@ def test_the_first_lesson_hints_at_a_miss_and_points_at_the_run_and_outlasts_a_r
     expect(screen.button("Tools (2)")).to_be_visible()
 
 
-def test_the_learner_plays_the_model_and_the_next_lesson_has_the_demo_model_again(app, visit):
+def test_an_unknown_lesson_is_named_above_the_list(app, visit):
     screen = visit(f"{app.url}/lessons?lesson=be_a_model", ready=False)
     expect(screen.page.get_by_test_id("stAlertContentError")).to_contain_text("no lesson named “be_a_model”")
     screen.click("3. You be the model")
+    expect(screen.guide).to_contain_text("Lesson 3 of 12")
+
+
+def test_the_learner_plays_the_model_and_the_next_lesson_has_the_demo_model_again(app, visit):
+    screen = visit(f"{app.url}/lessons?lesson=be_the_model")
     screen.click("no tool runs", screen.guide)
 
     def reply(text):

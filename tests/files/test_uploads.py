@@ -80,7 +80,7 @@ def test_a_refused_file_is_not_kept(uploads_of, name, data, limits, code):
     assert not listed(uploads.folder)
 
 
-def test_text_that_grows_past_the_limit_as_it_is_read_is_refused():
+def test_one_character_past_the_limit_on_what_is_read_is_refused():
     limits, cell = OWNER_LIMITS._replace(megabytes=1), b"x" * 2**19
     assert reading.read("a.csv", b"a\n%b\n%b" % (cell, cell), limits).tables
     with pytest.raises(Refusal, match="upload_too_long"):

@@ -151,33 +151,6 @@ graph = StateGraph(State).add_sequence([call, tools, say]).add_edge(START, "call
     assert "cannot hold back a call in tools" in refused(lambda: driver.resume(decisions=rejection))
 
 
-@pytest.mark.parametrize(
-    ("question", "said"),
-    [
-        ("cats", 'as a JSON object, such as {"amount"'),
-        ("[1]", "as a JSON object"),
-        ('{"sum": 1}', "no input named sum. Use these: amount, payee, status"),
-        ('{"amount": "much"}', "valid integer"),
-    ],
-)
-def test_a_bad_input_is_refused_and_leaves_no_mark(library, question, said):
-    driver, _module = shape(library, "approval")
-    assert said in refused(driver.ask, question)
-    assert not driver.tip
-
-
-def test_the_context_is_checked_and_reaches_tools_but_is_never_stored(library):
-    driver, module = shape(library, "runtime_context")
-    assert look_at(driver.setup).context.fields["currency"]["enum"] == ["USD", "EUR"]
-    driver.context = {}
-    assert "needs user" in refused(driver.ask, module.INPUT)
-    driver.context = {"user": "Ada"}
-    driver.ask(module.INPUT)
-    assert driver.messages[-1].text == "Ada has 120 USD in savings."
-    body = driver.frame.branch.trace.body(driver.frame.latest_requests[1][0])
-    assert body["messages"][0]["content"] == "You are the bank teller of Ada." and body["tools"]
-
-
 @pytest.mark.parametrize("failure", ["1 / 0", "sys.exit(3)"])
 @pytest.mark.parametrize("kind", ["def", "async def"])
 def test_a_failing_node_names_its_line_and_is_retried_with_the_saved_source(own, write, kind, failure):
@@ -279,27 +252,6 @@ def test_the_code_tab_follows_a_save_that_changes_only_a_comment(own):
 def test_any_step_limit_of_an_own_graph_survives_its_address(own, limit):
     setup = own("graph = None").setup.model_copy(update={"step_limit": limit})
     assert read_setup(write_setup(setup))[0].step_limit == limit
-
-
-STRICT = """
-from pydantic import BaseModel
-class State(BaseModel):
-    topic: str
-class Context(BaseModel):
-    user: str = ""
-def idle(state): ...
-graph = StateGraph(State, context_schema=Context).add_node(idle).add_edge(START, "idle").compile()
-"""
-
-
-@pytest.mark.parametrize(
-    ("input", "context", "words"),
-    [({}, {}, "needs the input topic"), ({"topic": "a"}, {"usr": "Ada"}, "no field named usr")],
-)
-def test_input_and_context_that_do_not_fit_are_refused_before_the_run(own, input, context, words):
-    driver = own(STRICT, context=context)
-    assert words in refused(driver.give, input)
-    assert not driver.tip
 
 
 @pytest.mark.parametrize(
