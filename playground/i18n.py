@@ -1,7 +1,8 @@
 """Text for people, in the viewer's language.
 
 The language is a context variable, because one process serves viewers who read different ones.
-Catalogues are read as .po files, so there is no compiled copy to fall out of date.
+A catalogue is a folder with a .po file for each part of the product. They are read as they are, so
+there is no compiled copy to fall out of date.
 """
 
 from contextvars import ContextVar
@@ -27,9 +28,8 @@ def known(locale: str) -> str:
 def _catalogue(code: str) -> NullTranslations:
     if code == "en":
         return NullTranslations()
-    compiled = BytesIO()
-    with (Path(__file__).parent / "locale" / f"{code}.po").open("rb") as source:
-        write_mo(compiled, read_po(source))
+    compiled, parts = BytesIO(), sorted((Path(__file__).parent / "locale" / code).glob("*.po"))
+    write_mo(compiled, read_po(BytesIO(b"\n".join(part.read_bytes() for part in parts))))
     return GNUTranslations(BytesIO(compiled.getvalue()))
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from io import BytesIO
 from string import Formatter
 
 import pytest
@@ -34,12 +35,12 @@ def placeholders(text):
 
 @pytest.fixture(scope="module")
 def catalogue():
-    with (PACKAGE / "locale" / "zh.po").open("rb") as source:
-        return [message for message in read_po(source, abort_invalid=True) if message.id]
+    parts = (BytesIO(path.read_bytes()) for path in (PACKAGE / "locale" / "zh").glob("*.po"))
+    return [message for part in parts for message in read_po(part, abort_invalid=True) if message.id]
 
 
 def test_the_source_and_the_catalogue_have_the_same_texts(catalogue):
-    assert set(source_texts()) == {forms(message.id) for message in catalogue}
+    assert sorted(set(source_texts())) == sorted(forms(message.id) for message in catalogue)
 
 
 def unmarked_sentences(tree):

@@ -35,14 +35,14 @@ def editor(viewer: Viewer) -> None:
     if service.regions:
         by_url = {url: region for region, url in service.regions.items()}
         region = by_url.get(typed.urls.get(name) or configured.url)
-        binding = bound("region", region, lambda region: typed.urls.update({name: service.regions[region]}))
+        binding = bound("region", region, lambda region: viewer.type_url(name, service.regions[region]))
         segments(_("Region"), {"China": _("China"), "Singapore": _("Singapore")}, binding, show_label=True)
     if viewer.is_owner:
         st.text_input(
             _("Base URL"),
             max_chars=LONGEST,
             placeholder=configured.url,
-            **bound(f"url_{name}", typed.urls.get(name, ""), lambda url: typed.urls.update({name: url})),
+            **bound(f"url_{name}", typed.urls.get(name, ""), lambda url: viewer.type_url(name, url)),
         )
     st.caption(_("A key stays in this server's memory. It is never saved, and goes only to this service."))
 
@@ -81,9 +81,7 @@ def _loan(viewer: Viewer, loan: Loan) -> None:
 def passcode_box(viewer: Viewer, loan: Loan, place: str) -> None:
     def admit() -> None:
         with viewer.noting():
-            viewer.admitted = loan.lending.admits(st.session_state[f"passcode_{place}"])
-            if not viewer.admitted:
-                raise Refusal("wrong_passcode")
+            viewer.admit(loan, st.session_state[f"passcode_{place}"])
 
     st.text_input(
         _("Class passcode"), type="password", max_chars=LONGEST, key=f"passcode_{place}", on_change=admit

@@ -28,6 +28,7 @@ from playground.ui import (
 from playground.ui.feed import Feed
 from playground.ui.following import follow
 from playground.ui.pacing import let_paint
+from playground.ui.run_buttons import stop_button
 from playground.ui.toolbar import toolbar
 from playground.ui.viewer import Viewer
 
@@ -121,7 +122,7 @@ def _chat_side(
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         composer.question_box(viewer, bool(guide and guide.is_locked))
         if busy:
-            panel.stop_button(viewer)
+            stop_button(viewer)
     if viewer.shows("pause"):
         with st.container(key="switches", horizontal=True, vertical_alignment="center"):
             composer.pause_switches(viewer, topology)

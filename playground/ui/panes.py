@@ -5,7 +5,7 @@ from typing import Any
 
 from playground.trace.events import END, Topology
 from playground.trace.frame import Frame
-from playground.ui import composer, diagram, human, inspector, markup, panel, state
+from playground.ui import composer, diagram, human, inspector, markup, paused, state
 from playground.ui.bridge import Blocks
 from playground.ui.chat import Chat
 from playground.ui.models import ready_models
@@ -30,7 +30,7 @@ def _chat(viewer: Viewer, frame: Frame, editable: bool) -> Blocks:
     models = ready_models(viewer) if frame.ending else []
     others = [name for name in models if name != frame.step.run.setup.model][:MOST_OTHER_MODELS]
     chat = Chat(frame, editable, not viewer.recording, others).blocks(viewer.turns_shown)
-    if not viewer.recording and panel.is_your_turn(frame):
+    if not viewer.recording and paused.is_your_turn(frame):
         chat["briefing"] = human.briefing(frame)
     if not viewer.recording and frame.position == frame.branch.last and frame.step.nodes == [END]:
         chat["further"] = composer.further_example(viewer)

@@ -106,6 +106,14 @@ class Viewer:
         context = self.shape.context.parse(self.filled("context"))
         return Caller(self.setup, self.keyring, self.site.pace, self.loan, context)
 
+    def type_url(self, service: str, url: str) -> None:
+        self.typed.urls[service] = url
+
+    def admit(self, loan: Loan, passcode: str) -> None:
+        self.admitted = loan.lending.admits(passcode)
+        if not self.admitted:
+            raise Refusal("wrong_passcode")
+
     def filled(self, form: str) -> dict[str, str]:
         """What was typed in the chosen graph's "input" or "context" form."""
         return self._filled.setdefault((self.setup.graph, form), {})

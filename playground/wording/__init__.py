@@ -4,10 +4,25 @@ from collections.abc import Mapping
 
 from playground.i18n import N_, _
 from playground.trace.log import Run
-from playground.wording import export, files, general, loading, models, own_graphs, own_tools, remote
+from playground.wording import (
+    export,
+    files,
+    general,
+    hosting,
+    lessons,
+    loading,
+    models,
+    own_graphs,
+    own_tools,
+    remote,
+    sharing,
+)
 
 FAULTS = (
     general.FAULTS
+    | hosting.FAULTS
+    | lessons.FAULTS
+    | sharing.FAULTS
     | loading.FAULTS
     | models.FAULTS
     | own_graphs.FAULTS

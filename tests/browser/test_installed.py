@@ -18,7 +18,7 @@ def test_the_wheel_serves_the_app_and_runs_questions_outside_the_checkout(visit,
         wheel.extractall(site)
         assert not [name for name in wheel.namelist() if "secrets.toml" in name or name.startswith("tests")]
 
-    start = f"from playground import cli; assert cli.APP.is_relative_to({str(site)!r}); cli.main()"
+    start = f"from playground import cli; assert cli.serve.APP.is_relative_to({str(site)!r}); cli.main()"
     command, environment = (sys.executable, "-c", start), {"PYTHONPATH": str(site)}
     asked = [*command, "run", HELLO, "--json"]
     printed = subprocess.run(

@@ -1,0 +1,21 @@
+"""The `agent-playground` command, with one module for each of its subcommands."""
+
+import click
+from babel import default_locale
+
+from playground import i18n
+from playground.cli import export, link, run, serve
+
+
+class ServeByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A first word that could be a mistyped command is left for click to refuse."""
+        is_for_serve = not args or (not args[0].isalpha() and args[0] not in ("--help", "--version"))
+        return super().parse_args(ctx, ["serve", *args] if is_for_serve else args)
+
+
+@click.group(cls=ServeByDefault, commands=[serve.serve, run.run, link.print_link, export.export])
+@click.version_option(package_name="agent-playground")
+def main() -> None:
+    """Watch a LangGraph agent run. With no command, serves the app."""
+    i18n.language.set(i18n.known(default_locale("LC_MESSAGES") or "") or "en")

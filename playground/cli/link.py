@@ -1,0 +1,26 @@
+"""`agent-playground link`."""
+
+from pathlib import Path
+
+import click
+
+from playground import terminal
+from playground.cli.options import file_errors
+from playground.sharing import link, recording
+from playground.trace.frame import Frame
+
+
+@click.command("link")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--base-url", metavar="URL", default="http://localhost:8501", show_default=True, help="Any playground."
+)
+@click.option("--last-turn", is_flag=True, help="Leave out the earlier turns.")
+def print_link(file: Path, base_url: str, last_turn: bool) -> None:
+    """Print the link that replays a trace FILE."""
+    with terminal.explained():
+        with file_errors(file), file.open("rb") as stream:
+            loaded = recording.load(stream.read(recording.MAX_FILE_BYTES + 1))
+        click.echo(
+            link.address(base_url, link.pack(link.for_link(Frame(loaded.branch, loaded.position), last_turn)))
+        )

@@ -1,0 +1,47 @@
+"""`agent-playground serve`."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from playground import terminal
+from playground.cli.options import add_tools, own_code_options
+from playground.own.config import add_config
+from playground.own.local import add_file
+from playground.own.remote import add_url
+from playground.refusal import Refusal
+from playground.settings import load_environment
+
+PACKAGE = Path(__file__).parent.parent
+APP = PACKAGE / "app" / "app.py" if (PACKAGE / "app").is_dir() else PACKAGE.parent / "app.py"
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@own_code_options
+@click.argument("words", metavar="[FILE.py:GRAPH]... [FLAGS]...", nargs=-1, type=click.UNPROCESSED)
+def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools: tuple[Path, ...]) -> None:
+    """Serve the app on this machine, with your own graphs. FLAGS go to Streamlit: --server.port 8600."""
+    from streamlit.web.cli import main as streamlit
+
+    from playground.ui.warming import before_first_page
+
+    flags: list[str] = []
+    with terminal.explained():
+        with suppress(Refusal):  # the page says what is wrong with it
+            load_environment(Path.cwd())
+        for word_ in words:
+            is_value = bool(flags) and flags[-1].startswith("-") and "=" not in flags[-1]
+            if is_value or word_.startswith("-"):
+                flags.append(word_)
+            else:
+                add_file(word_)
+        if config:
+            add_config(config)
+        if url:
+            add_url(url)
+        add_tools(**tools, wait=False)
+    os.environ.setdefault("STREAMLIT_SERVER_ADDRESS", "127.0.0.1")
+    before_first_page()
+    streamlit(["run", str(APP), *flags], prog_name="agent-playground")

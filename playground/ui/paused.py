@@ -1,0 +1,96 @@
+"""What a paused run is waiting for: a click, verdicts on its calls, or answers to its interrupts."""
+
+from collections.abc import Callable, Mapping
+
+import htpy as h
+import streamlit as st
+from pydantic import JsonValue
+
+from playground.choices import read_json
+from playground.i18n import _
+from playground.models.human import YOUR_TURN
+from playground.settings import checked_text
+from playground.trace.events import Decision, Interrupt
+from playground.trace.frame import Frame
+from playground.trace.log import Run
+from playground.ui import approval, human, markup
+from playground.ui.run_buttons import CONTINUE_KEY, STEP_KEY, go_on, run_button, stop_button, why_not
+from playground.ui.viewer import Viewer
+
+
+def is_your_turn(frame: Frame) -> bool:
+    return bool(frame.ending and any(each.payload == YOUR_TURN for each in frame.ending.interrupts))
+
+
+def panel(viewer: Viewer, frame: Frame, run: Run, interrupts: tuple[Interrupt, ...]) -> None:
+    key = f"paused_{viewer.conversation.id}_{run.number}"
+    is_held = (run.setup.approve or viewer.setup.approve) and not interrupts
+    calls = frame.waiting_calls if is_held else []
+    with st.container(key="paused", border=True):
+        if not is_your_turn(frame):
+            st.html(str(h.div(".status")[_status(frame)]))
+        kept = ("graph", "model", "tools") if run.setup.model else ("graph",)
+        if any(getattr(run.setup, name) != getattr(viewer.setup, name) for name in kept):
+            st.caption(
+                _("This run keeps its graph, model and tools. Your new choices apply from the next question.")
+            )
+        with st.container(key="paused_forms"):
+            turns = [each.id for each in interrupts if each.payload == YOUR_TURN]
+            answers = {
+                each.id: human.reply_form(f"{key}_{each.id}", frame, turns.index(each.id))
+                if each.id in turns
+                else _answer_form(f"{key}_{each.id}", each.payload)
+                for each in interrupts
+            }
+            decisions = {call.id: approval.call_form(f"{key}_{i}", call) for i, call in enumerate(calls)}
+        _buttons(viewer, run, decisions, answers)
+
+
+def _status(frame: Frame) -> h.Node:
+    ran = next(step.nodes for step in reversed(frame.turn) if step.tasks and step.finished)
+    names = {"ran": ", ".join(map(markup.node_name, ran)), "next": ", ".join(frame.next or frame.step.nodes)}
+    return markup.with_code(
+        _("Paused. Just ran: {ran}. Runs next: {next}.", ran="{ran}", next="{next}"), **names
+    )
+
+
+def _answer_form(key: str, payload: JsonValue) -> Callable[[], JsonValue]:
+    if review := approval.review_form(key, payload):
+        return review
+    st.caption(_("The graph called `interrupt()` with:"))
+    st.html(str(markup.json_block(payload)))
+    text = st.text_area(_("Your answer"), key=f"{key}_answer", height="content")
+    as_json = st.toggle(_("Read it as JSON"), key=f"{key}_json")
+    return lambda: read_json(text) if as_json else checked_text(text)
+
+
+def _buttons(
+    viewer: Viewer,
+    run: Run,
+    decisions: Mapping[str, Callable[[], Decision]],
+    answers: Mapping[str, Callable[[], JsonValue]],
+) -> None:
+    label = _("Send") if answers else _("Run") if decisions else _("Continue")
+    with st.empty():
+        why_not()
+    with st.container(horizontal=True, gap="xsmall"):
+        stepping = viewer.setup.step_mode
+        step = run_button(
+            _("Step"), run, key="step", shortcut=STEP_KEY, type="primary" if stepping else "secondary"
+        )
+        go = run_button(
+            label, run, key="continue", shortcut=CONTINUE_KEY, type="secondary" if stepping else "primary"
+        )
+        stop_button(viewer, run)
+
+    def resume() -> Run:
+        return viewer.conversation.resume(
+            viewer.caller,
+            run,
+            one_step=step,
+            decisions={id: read() for id, read in decisions.items()},
+            answers={id: read() for id, read in answers.items()},
+        )
+
+    if step or go:
+        go_on(viewer, run, resume)

@@ -1,0 +1,9 @@
+"""Faults of lessons."""
+
+from playground.i18n import N_
+
+FAULTS = {
+    "unknown_lesson": N_("There is no lesson named “{name}”. Pick one below."),
+    "bad_lesson": N_("The lesson in {file} was left out: {detail}. Mend it, and start the app again."),
+    "bad_check": N_("This lesson's check failed ({detail}). Tell its author. Your runs are kept."),
+}
