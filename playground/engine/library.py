@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 from playground.engine.conversation import Conversation
 from playground.engine.storage.memories import open_shared
+from playground.engine.storage.preferences import expire_preferences
 from playground.engine.storage.store import Store
 from playground.engine.uploads.folder import expire_uploads
 from playground.engine.visitors import discreetly
@@ -69,6 +70,7 @@ class Library:
             if len(expired) == EXPIRED_AT_ONCE and any(expired):
                 self._expired_at = 0.0  # the next call goes on with the rest
             self.store.delete_budgets(utc_day(before))
+            expire_preferences(self.store, now)
             self.store.sweep(before)
             open_shared(self.store).sweep_ttl()
 

@@ -69,7 +69,7 @@ def test_a_connection_that_breaks_in_a_transaction_is_named_and_replaced(library
 
 @on_postgres
 def test_a_newer_schema_is_refused(library):
-    library.store.database.rows("UPDATE playground_format SET version = 2")
+    library.store.database.rows("UPDATE playground_format SET version = version + 1")
     with pytest.raises(Refusal, match="newer_database"):
         replica(library)
 

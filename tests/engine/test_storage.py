@@ -128,7 +128,7 @@ def test_a_full_disk_refuses_new_commands_and_still_lets_conversations_be_delete
         (lambda data: b"Not a database. " * 100, "damaged_database"),
         (lambda data: data[: len(data) // 2], "damaged_database"),
         (lambda data: data[:8192] + b"\xff" * 8192 + data[16384:], "damaged_database"),
-        (lambda data: data[:63] + b"\x02" + data[64:], "newer_database"),
+        (lambda data: data[:63] + b"\x7f" + data[64:], "newer_database"),
     ],
     ids=["text", "cut short", "overwritten", "newer"],
 )

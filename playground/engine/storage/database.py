@@ -9,21 +9,6 @@ from typing import Any, Protocol
 
 from playground.refusal import Refusal
 
-FORMAT = 1  # a new table does not raise it, since older releases just leave that table alone
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS conversations (
-    id TEXT PRIMARY KEY, owner TEXT NOT NULL, title TEXT NOT NULL, updated DOUBLE PRECISION NOT NULL);
-CREATE INDEX IF NOT EXISTS conversations_by_owner ON conversations (owner, updated);
-CREATE TABLE IF NOT EXISTS events (
-    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-    number INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (conversation, number));
-CREATE TABLE IF NOT EXISTS pooled_messages (
-    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-    number INTEGER NOT NULL, type TEXT NOT NULL, data {bytes} NOT NULL, PRIMARY KEY (conversation, number));
-CREATE TABLE IF NOT EXISTS budgets (
-    day TEXT NOT NULL, visitor TEXT NOT NULL, calls INTEGER NOT NULL, PRIMARY KEY (day, visitor));
-"""
-
 
 class Queries(Protocol):
     """Takes SQL that both databases read alike, with `?` for each value."""
@@ -38,6 +23,8 @@ class Database(ABC):
 
     name: str  # for the owner's eyes, in a fault
     connection: Any
+    bytes_type: str  # the SQL type of a column of bytes
+    keeps_files: bool  # whether it holds the workspaces, for other machines to fetch
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -49,6 +36,13 @@ class Database(ABC):
     @abstractmethod
     def transaction(self, exclusive: bool = False) -> AbstractContextManager[Queries]:
         """Exclusive ones take turns, across processes."""
+
+    @abstractmethod
+    def read_format(self, db: Queries) -> int:
+        """The number of the last migration that the database has had, or 0."""
+
+    @abstractmethod
+    def write_format(self, db: Queries, number: int) -> None: ...
 
     @contextmanager
     def claim(self, name: str, seconds: float) -> Iterator[None]:

@@ -18,15 +18,10 @@ from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.store.postgres import PostgresStore
 from psycopg.conninfo import conninfo_to_dict
 
-from playground.engine.storage.database import FORMAT, SCHEMA, Database, Queries
+from playground.engine.storage.database import Database, Queries
+from playground.engine.storage.migrations import migrate
 from playground.refusal import Refusal
 
-TABLES = f"""{SCHEMA.format(bytes="BYTEA")}
-CREATE TABLE IF NOT EXISTS files (
-    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-    name TEXT NOT NULL, digest TEXT NOT NULL, data BYTEA NOT NULL, PRIMARY KEY (conversation, name));
-CREATE TABLE IF NOT EXISTS playground_format AS SELECT {FORMAT} AS version;
-"""
 # A machine that vanishes closes no socket. With these, both ends notice within a minute.
 CONNECTION = {
     "connect_timeout": 5,
@@ -48,6 +43,7 @@ SETUP_SECONDS = 60
 class Postgres(Database):
     name = "The PostgreSQL database"
     connection: psycopg.Connection[Any]
+    bytes_type, keeps_files = "BYTEA", True
 
     def __init__(self, url: str, workspaces: Path) -> None:
         super().__init__()
@@ -64,12 +60,18 @@ class Postgres(Database):
     def _set_up(self) -> None:
         # LangGraph builds indexes concurrently, which would deadlock with a replica that blocks on a lock.
         with self.claim("setup", SETUP_SECONDS), self.connected() as connection:
-            if not self.rows("SELECT to_regclass('playground_format')")[0][0]:
-                connection.execute(TABLES)
-            if self.rows("SELECT version FROM playground_format")[0][0] > FORMAT:
-                raise Refusal("newer_database", path=self.name)
+            migrate(self)
             PostgresSaver(connection).setup()
             PostgresStore(connection).setup()
+
+    def read_format(self, db: Queries) -> int:
+        if not db.execute("SELECT to_regclass('playground_format')").fetchone()[0]:
+            return 0
+        return int(db.execute("SELECT version FROM playground_format").fetchone()[0])
+
+    def write_format(self, db: Queries, number: int) -> None:
+        db.execute("CREATE TABLE IF NOT EXISTS playground_format AS SELECT 0 AS version")
+        db.execute("UPDATE playground_format SET version = ?", (number,))
 
     def _connect(self) -> None:
         try:

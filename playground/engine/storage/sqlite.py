@@ -8,12 +8,14 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from playground.engine.storage.database import FORMAT, SCHEMA, Database, Queries
+from playground.engine.storage.database import Database, Queries
+from playground.engine.storage.migrations import FORMAT, migrate
 from playground.refusal import Refusal
 
 
 class Sqlite(Database):
     connection: sqlite3.Connection
+    bytes_type, keeps_files = "BLOB", False
 
     def __init__(self, path: Path, locks: Path, in_memory: bool) -> None:
         super().__init__()
@@ -32,17 +34,21 @@ class Sqlite(Database):
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
                     "PRAGMA secure_delete = ON;"
                 )
-                if not self._has("budgets"):  # the newest table
-                    schema = SCHEMA.format(bytes="BLOB")
-                    self.connection.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
+                migrate(self)
 
     def _check(self, path: Path) -> None:
         """Look through a read-only connection, so that a file we cannot use is left as it was."""
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=15)) as db:
-            if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+            if self.read_format(db) > FORMAT:
                 raise Refusal("newer_database", path=self.name)
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                 raise Refusal("damaged_database", path=self.name)
+
+    def read_format(self, db: Queries) -> int:
+        return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+    def write_format(self, db: Queries, number: int) -> None:
+        db.execute(f"PRAGMA user_version = {number}")
 
     def _has(self, table: str) -> bool:
         return bool(
