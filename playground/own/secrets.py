@@ -1,11 +1,44 @@
-"""Keys that only the user's own code knows, which are told by their names."""
+"""Secrets that only the user's own code knows, which are told by their names."""
 
 import re
 from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+
+from pydantic import BaseModel, SecretStr
 
 from playground.keys import redacted
 
-SECRET = re.compile(r"(key|token|secret|password)$", re.IGNORECASE)  # a name whose value is not shown
+# The name of a variable or a setting whose value is not shown, such as SHOP_TOKEN or API_KEY_PROD.
+SECRET = re.compile(
+    r"(keys?|token|secrets?|pass(word|wd|code|phrase)|_pass|_pwd|_pat|credentials?|authorization|cookie)_?\d*$"
+    r"|(api_?key|secret|password|(access|auth|api)_token)_(?!.*(file|path|dir|url|name|id|header|length)$)",
+    re.IGNORECASE,
+)
+DEEPEST = 8
+
+# Settings that are not in the environment: those of MCP servers, and each context that a run was given.
+# Each is a name and a value, and says whether it is a secret itself or only may have one inside.
+REMEMBERED: dict[tuple[str, str], bool] = {}
+
+
+def remember(value: object, name: str = "", is_secret: bool = False, depth: int = 0) -> None:
+    """Note the secrets in a setting. A trace outlives the context of its run, and may quote it."""
+    if isinstance(value, SecretStr):
+        value, is_secret = value.get_secret_value(), True
+    elif isinstance(value, BaseModel):
+        value = dict(value)
+    elif is_dataclass(value):
+        value = {field.name: getattr(value, field.name, None) for field in fields(value)}
+    is_secret = is_secret or bool(SECRET.search(name))
+    if isinstance(value, str | int):
+        if is_secret or re.search("[:=]", str(value)):
+            REMEMBERED[name, str(value)] = is_secret
+    elif isinstance(value, Mapping) and depth < DEEPEST:
+        for key, item in value.items():
+            remember(item, str(key), is_secret, depth + 1)
+    elif isinstance(value, list | tuple) and depth < DEEPEST:
+        for item in value:
+            remember(item, name, is_secret, depth + 1)
 
 
 def without_secrets(text: str, named: Mapping[str, object]) -> str:
