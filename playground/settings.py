@@ -1,7 +1,6 @@
 """Configuration from the environment, the limits on input, and the default setup."""
 
 import io
-import math
 import os
 import re
 import time
@@ -9,7 +8,7 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
-from charset_normalizer import from_path
+import chardet
 from dotenv import dotenv_values
 from platformdirs import user_data_path
 
@@ -58,12 +57,14 @@ def read_config(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise Refusal("config_too_large", file=str(path), limit=MAX_CONFIG_BYTES)
-        text = from_path(path, cp_isolation=["utf_8", "utf_16"], threshold=math.inf).best()
+        data = path.read_bytes()
     except OSError as error:
         raise Refusal("bad_file", file=str(path), detail=error.strerror or str(error)) from error
-    if text is None or "\0" in str(text):
+    known = ["ascii", "utf-8", "utf-8-sig", "utf-16"]
+    found = chardet.detect(data, max_bytes=MAX_CONFIG_BYTES, include_encodings=known, no_match_encoding=None)
+    if not found["encoding"] or "\0" in (text := data.decode(found["encoding"], "replace")):
         raise Refusal("config_not_text", file=str(path))
-    return str(text)
+    return text
 
 
 def read_dotenv(path: Path) -> dict[str, str | None]:
