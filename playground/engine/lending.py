@@ -41,7 +41,7 @@ class Lending:
     passcode: str = field(default="", repr=False)
     calls_per_visitor: int = 50  # in a UTC day
     calls_per_day: int = 1000
-    simultaneous: int = 5
+    simultaneous: int = 30  # as many as a class
     max_steps: int = 12
     max_output_tokens: int = 2000
     max_question: int = 2000  # characters

@@ -16,12 +16,12 @@ from langgraph.prebuilt import ToolNode
 from langgraph.store.memory import InMemoryStore
 from pydantic import JsonValue
 
+from playground.engine import queue
 from playground.engine.borrowing import Borrowing, borrow
 from playground.engine.caller import Caller
 from playground.engine.conversation import Conversation
 from playground.engine.messages import plain
 from playground.engine.toolbox import tools_to_run
-from playground.engine.visitors import place_to_run
 from playground.loop import shared_loop
 from playground.refusal import Refusal
 from playground.settings import tool_seconds
@@ -44,25 +44,26 @@ def try_tool(
     setup = Setup(graph="tool_node", tools=(name,), mocks=caller.setup.mocks)
     borrowing, seconds = borrow(caller.loan, setup, caller.keyring), tool_seconds()
     with ExitStack() as stack:
-        stack.enter_context(place_to_run(conversation.owner))
-        if borrowing:
-            stack.enter_context(borrowing.loan.slot())
         if name in TOOLS and TOOLS[name].side_effects:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
             tool = build_tool(name, caller.keyring, Path(scratch))
         else:
             store, owner = conversation.store, conversation.owner
             [tool] = tools_to_run(setup, caller.keyring, store, conversation.id, owner, borrowing)
-        claim = stack.pop_all()
+        ticket = queue.join(conversation.owner, borrowing.loan if borrowing else None)
+        scratch_folder = stack.pop_all()
 
     async def call() -> Trial:
-        with claim:
+        with scratch_folder:
+            await ticket.wait()
             try:
                 return await asyncio.wait_for(_call(tool, args, caller, borrowing), seconds)
             except TimeoutError:
                 raise Refusal("trial_too_slow", name=name, seconds=f"{seconds:g}") from None
 
-    return asyncio.run_coroutine_threadsafe(call(), shared_loop())
+    future = asyncio.run_coroutine_threadsafe(call(), shared_loop())
+    future.add_done_callback(lambda _future: ticket.leave())  # also if it is cancelled before it begins
+    return future
 
 
 async def _call(tool: BaseTool, args: dict[str, Any], caller: Caller, borrowing: Borrowing | None) -> Trial:

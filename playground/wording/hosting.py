@@ -8,7 +8,8 @@ FAULTS = {
         "{service} runs on the host's machine, which is closed to visitors. Pick another model."
     ),
     "server_busy": N_("This server has as many runs going as it allows. Wait a moment, then try again."),
-    "too_many_runs": N_("You already have {limit} runs going. Wait for one to end, or stop it."),
+    "line_full": N_("{limit} runs are already waiting on this server. Try again in a few minutes."),
+    "too_many_runs": N_("You already have {limit} runs going or waiting. Let one end, or stop it."),
     "expired": N_(
         "This conversation has expired, or was deleted in another tab. Press New to start another."
     ),

@@ -18,6 +18,10 @@ FAULTS = {
     "unreachable": N_("{service} cannot be reached. Check its URL under Keys and the network, then retry."),
     "stall": N_("{service} stopped sending anything. It may be overloaded: retry, or pick another model."),
     "cut_stream": N_("The reply from {service} broke off before its end. Nothing in it was run. Retry."),
+    "endless_reply": N_(
+        "The model's reply went on and on, so it was ended here. Nothing in it was run."
+        " Retry, ask for less, or pick another model."
+    ),
     "model_not_found": N_("{service} does not know {model}. Check the name in the model picker, then retry."),
     "no_tool_support": N_(
         "{model} cannot call tools on this server. Pick another model, or ask again with no tools."
