@@ -11,6 +11,7 @@ from playground.lessons import Found, Lesson, Point, Text
 from playground.lessons.lesson import Review
 from playground.trace.frame import Frame
 from playground.ui import markup
+from playground.ui.markdown import render_inline
 from playground.ui.markup import button
 
 LONGEST_FACT = 160
@@ -38,7 +39,7 @@ def heading(lessons: Mapping[str, Lesson], slug: str) -> h.Node:
 
 
 def prediction(lesson: Lesson, guess: int | None) -> h.Node:
-    options = [markup.inline(str(option)) for option in lesson.prediction.options]
+    options = [render_inline(str(option)) for option in lesson.prediction.options]
     return [
         h.h3[_("Predict")],
         markup.markdown(str(lesson.prediction.question)),
@@ -80,7 +81,7 @@ def explanation(lesson: Lesson, review: Review, guess: int, is_demo: bool) -> h.
     )
     return [
         h.div(".passed", role="status", data_focus=True)[
-            h.b["✓ ", _("Passed")], h.p[verdict, " ", markup.inline(str(lesson.prediction.options[answer]))]
+            h.b["✓ ", _("Passed")], h.p[verdict, " ", render_inline(str(lesson.prediction.options[answer]))]
         ],
         h.h3[_("Why")],
         [_point(point, review.found) for point in lesson.explanation],

@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import htpy as h
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -18,15 +17,12 @@ from playground.i18n import _, language
 from playground.trace.branch import Usage
 from playground.trace.events import END, START, Message, Source
 from playground.trace.log import Step, Trace
+from playground.ui.markdown import render
 from playground.wording import SWITCHES, word_mark
 
 LONGEST_SHOWN = 20_000  # characters; a megabyte of Markdown freezes a tab
 
-_markdown = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-_markdown.disable("image")  # an image's URL could carry the conversation away
-_markdown.disable("escape")  # or the maths in \\( \\) would lose its backslashes
-_markdown.validateLink = lambda url: url.lower().startswith(("http://", "https://"))  # type: ignore[method-assign]
-
+_rendered = lru_cache(maxsize=256)(render)
 _formatter = HtmlFormatter(nowrap=True)
 
 T = TypeVar("T")
@@ -45,19 +41,8 @@ def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length] + "…"
 
 
-@lru_cache(maxsize=256)
-def _rendered(text: str) -> Markup:
-    html = _markdown.render(text).replace("<a href=", '<a target="_blank" rel="noreferrer" href=')
-    # Code and tables scroll sideways, which a keyboard can do only if they take the focus.
-    return Markup(html.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">'))
-
-
 def markdown(text: str) -> h.Element:
     return h.div(".prose")[_rendered(clip(text, LONGEST_SHOWN))]
-
-
-def inline(text: str) -> Markup:
-    return Markup(_markdown.renderInline(text))
 
 
 @lru_cache(maxsize=512)

@@ -1,0 +1,133 @@
+"""The rules for whole lines: lists, quotations, headings, code and tables."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+
+from markdown_it import MarkdownIt, rules_block
+from markdown_it.parser_block import RuleFuncBlockType
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
+
+from playground.ui.markdown.inline import MATHS
+
+DEEPEST = 16  # At 20 levels, the library drops the rest of the text.
+
+# Each rule, and how a line must begin for that rule to take it.
+STARTS: dict[str, tuple[RuleFuncBlockType, str]] = {
+    # Not a comparison such as `> 5` or `>= x`, nor Python's `>>>`.
+    "blockquote": (rules_block.blockquote, r">(?![=>_.<])\s*+(?:[0-9]+[.)] |(?![-+$¥€£.]?[0-9]|. *$).)"),
+    # Not `+`, which is far more often a sign, nor a year, nor cron's `* * * * *`.
+    "list": (rules_block.list_block, r"(?:-|\*(?! \*[ /])|[1-9]?[0-9][.)])\s++(?![ -/:-@]*$)"),
+    # Not `# of rows`, nor a line whose last word is `#`.
+    "heading": (rules_block.heading, r"(#+)\s+(?!of )(?:.*\s\1\s*$|(?!(?:.*\s)?#+\s*$)\S)"),
+    "hr": (rules_block.hr, r"(?:-{3,}|___|\*\*\*|\* \* \*)\s*$"),
+}
+DISPLAYED_MATHS = re.compile(
+    r"""\\\[ (?:(?!\\\[)[^`])*? \\\]
+      | \\\( (?:(?!\\\()[^`])*? \\\)
+      | \\begin\{ (?:(?!\\begin\{)[^`])*? \\end\{
+      | \$\$ [^`$\n]+ \$\$
+      | ^[ ]*\$\$ [^`$]+ \$\$ | \$\$ [^`$]+ ^[ ]*\$\$  # Elsewhere, $$ may be a restaurant's price.
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+SIGN = re.compile(r"( *)([-+*]) ")
+FORMULA = re.compile(r"(?!.*[^\W\d]{2})(?!\s*[0-9]+[.)] ).*[A-Za-z0-9)]\s*")  # It has no word.
+LANGUAGE = re.compile(r"(?:[A-Za-z][A-Za-z0-9+#-]*)?")
+
+VERBATIM = rf"(?<!`)(?P<ticks>`++).+?(?<!`)(?P=ticks)(?!`) | {MATHS.pattern}"
+PIPE = re.compile(rf"{VERBATIM} | \\\| | (?P<pipe>\|)", re.VERBOSE)
+LINE_BREAK = re.compile(rf"{VERBATIM} | (?<=.)(?<![a-z]\ )(?P<tag><br\ ?/?>)(?=.)", re.VERBOSE)
+
+
+def plugin(parser: MarkdownIt) -> None:
+    ruler = parser.block.ruler
+    for name, (rule, start) in STARTS.items():
+        ends = [other for other in ("paragraph", "blockquote", "list") if rule in ruler.getRules(other)]
+        ruler.at(name, partial(_guarded, rule, re.compile(start)), {"alt": ends})
+    ruler.at("table", _table, {"alt": ["paragraph"]})
+    parser.core.ruler.before("block", "find_sums", _find_sums)
+    parser.core.ruler.after("block", "keep_labels", _keep_labels)
+
+
+def _line(state: StateBlock, number: int) -> str:
+    """Without the marks of the lists and quotations around it."""
+    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
+
+
+def _guarded(
+    rule: RuleFuncBlockType, start: re.Pattern[str], state: StateBlock, line: int, end: int, silent: bool
+) -> bool:
+    if line in state.env["sums"]:
+        return False
+    # The library also calls a rule to ask whether a line is the next item of the list that it is in.
+    is_next_item = rule is rules_block.list_block and silent and state.sCount[line] < state.blkIndent
+    may_begin = state.level < DEEPEST and start.match(_line(state, line))
+    return bool(is_next_item or may_begin) and rule(state, line, end, silent)
+
+
+def _find_sums(state: StateCore) -> None:
+    state.env["sums"] = {*_lines_in_maths(state.src), *_signed_lines(state.src.split("\n"))}
+
+
+def _lines_in_maths(text: str) -> Iterator[int]:
+    line, position = 0, 0
+    for found in DISPLAYED_MATHS.finditer(text):
+        line, position = line + text.count("\n", position, found.start()), found.start()
+        yield from range(line + 1, line + 1 + found[0].count("\n"))
+
+
+def _signed_lines(lines: list[str]) -> Iterator[int]:
+    """The lines whose `-` or `*` is no bullet: in a written sum, in a diff, and in a lone `- 5`."""
+    signs = [SIGN.match(line) for line in lines]
+    is_alone = sum(map(bool, signs)) == 1
+    for indent, group in groupby(range(len(lines)), lambda n: sign[1] if (sign := signs[n]) else None):
+        if indent is None:
+            continue
+        numbers = list(group)
+        items, above = [lines[n].strip() for n in numbers], lines[numbers[0] - 1] if numbers[0] else ""
+        if (
+            {"+", "-"} <= {item[0] for item in items}
+            or (FORMULA.fullmatch(above) and not SIGN.match(above) and FORMULA.fullmatch(items[0]))
+            or "".join(lines[numbers[-1] + 1 : numbers[-1] + 2]).lstrip().startswith("=")
+            or (is_alone and not indent and items[0][2:3].isdigit())
+        ):
+            yield from numbers
+
+
+def _keep_labels(state: StateCore) -> None:
+    """Shows an item's number as it was written, and whatever follows a fence but names no language."""
+    for token in state.tokens:
+        if token.type == "list_item_open" and token.info:
+            token.attrSet("value", token.info)
+            if (label := token.info + token.markup) != f"{int(token.info)}.":
+                token.attrSet("style", f"list-style-type: '{label} '")
+        elif token.type == "fence" and not LANGUAGE.fullmatch(token.info.strip()):
+            token.content, token.info = f"{token.info.strip()}\n{token.content}", ""
+
+
+def _table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Fills the cells again, since the library parts them inside code too, and drops the surplus."""
+    known = len(state.tokens)
+    if line in state.env["sums"] or not rules_block.table(state, line, end, silent):
+        return False
+    cells = (token for token in state.tokens[known:] if token.type == "inline")
+    for number, group in groupby(cells, lambda token: token.map[0] if token.map else line):
+        row = list(group)
+        for token, text in zip(row, _cells(_line(state, number), len(row)), strict=True):
+            token.content = LINE_BREAK.sub(lambda found: "\n" if found["tag"] else found[0], text)
+    return True
+
+
+def _cells(row: str, count: int) -> list[str]:
+    """In a row with too many pipes, those between spaces part the cells, and the last cell takes the rest."""
+    row = re.sub(r"^\||(?<!\\)\|$", "", row.strip())
+    pipes = [found.start() for found in PIPE.finditer(row) if found["pipe"]]
+    if len(pipes) >= count:
+        spaced = [at for at in pipes if row[at - 1 : at + 2] == " | "]
+        pipes = (spaced if len(spaced) >= count - 1 else pipes)[: count - 1]
+    cells = [row[start + 1 : stop] for start, stop in zip([-1, *pipes], [*pipes, len(row)], strict=True)]
+    unescaped = [re.sub(rf"({MATHS.pattern})|\\(\|)", r"\1\2", cell, flags=re.VERBOSE) for cell in cells]
+    return [cell.strip() for cell in unescaped] + [""] * (count - len(cells))
