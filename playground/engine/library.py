@@ -7,7 +7,7 @@ from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from playground.engine.conversation import Conversation
-from playground.engine.storage.memories import open_shared
+from playground.engine.storage.memories import expire_memories
 from playground.engine.storage.preferences import expire_preferences
 from playground.engine.storage.store import Store
 from playground.engine.uploads.folder import expire_uploads
@@ -72,7 +72,7 @@ class Library:
             self.store.delete_budgets(utc_day(before))
             expire_preferences(self.store, now)
             self.store.sweep(before)
-            open_shared(self.store).sweep_ttl()
+            expire_memories(self.store)
 
     def _expire(self, id: str, before: float) -> bool:
         try:

@@ -16,6 +16,14 @@ FAULTS = {
     "server_storage": N_(
         "This server cannot read or save conversations just now. Try again later, or tell its host."
     ),
+    "visitor_storage_full": N_(
+        "This server keeps {limit:,} MB for each visitor, and yours has no room for this."
+        " Delete conversations under History, then try again."
+    ),
+    "server_storage_full": N_(
+        "This server keeps {limit:,} MB for all visitors together, and has no room for this."
+        " Delete conversations under History, try again later, or tell its host."
+    ),
     "passcode_needed": N_(
         "The host's keys need the class passcode. Type it under Keys, or use the demo model or your own key."
     ),

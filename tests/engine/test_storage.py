@@ -228,6 +228,16 @@ def test_any_character_can_be_stored_and_searched_for(driver, library):
     assert len(agent.conversation.store.search("local", "\0 ? %s")) == 1
 
 
+def test_search_finds_the_names_and_arguments_of_tool_calls(driver, library, chat):
+    chat.call(("calculate", {"expression": 'C:\\Über "x"'}))
+    chat.say("Done")
+    driver(approve=True).use(chat).ask(HELLO)
+    found = [
+        len(library.store.search("local", text)) for text in ("CALCULATE", 'c:\\über "x"', "get_weather")
+    ]
+    assert found == [1, 1, 0]
+
+
 @on_both_databases
 def test_processes_that_start_together_share_one_schema_and_one_named_conversation(tmp_path, store_url):
     together = threading.Barrier(4)

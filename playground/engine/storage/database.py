@@ -9,6 +9,8 @@ from typing import Any, Protocol
 
 from playground.refusal import Refusal
 
+ROW_BYTES = 200  # about what a row's keys and indexes take
+
 
 class Queries(Protocol):
     """Takes SQL that both databases read alike, with `?` for each value."""
@@ -24,6 +26,7 @@ class Database(ABC):
     name: str  # for the owner's eyes, in a fault
     connection: Any
     bytes_type: str  # the SQL type of a column of bytes
+    size_sql: str  # the SQL for the bytes in a column, which is named in place of {}
     keeps_files: bool  # whether it holds the workspaces, for other machines to fetch
 
     def __init__(self) -> None:
@@ -67,6 +70,18 @@ class Database(ABC):
     @abstractmethod
     def delete(self, conversation: str) -> None:
         """Remove a conversation, with its checkpoints."""
+
+    def measure(self, db: Queries, rows: str, columns: Sequence[str], *values: object) -> int:
+        """The bytes in these columns of `rows`, which is a table with a WHERE clause."""
+        sizes = " + ".join(f"coalesce({self.size_sql.format(column)}, 0)" for column in columns)
+        return int(db.execute(f"SELECT sum({ROW_BYTES} + {sizes}) FROM {rows}", values).fetchone()[0] or 0)
+
+    @abstractmethod
+    def checkpoint_and_file_bytes(self, db: Queries, conversation: str) -> int: ...
+
+    @abstractmethod
+    def memory_bytes(self, db: Queries, owner: str) -> int:
+        """The size of the owner's items in LangGraph's store."""
 
     def keep_files(self, conversation: str) -> None:  # noqa: B027
         """Copy a workspace to where other machines can fetch it, if there are any."""

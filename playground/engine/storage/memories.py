@@ -18,12 +18,16 @@ from langgraph.store.base import (
 )
 from langgraph.store.sqlite import SqliteStore
 
+from playground.engine.storage.quota import MEMORIES, mark_changed
 from playground.engine.storage.store import Store
 from playground.engine.visitors import LOCAL_OWNER, discreetly
 from playground.settings import visitor_hours
 
 
 class SqliteMemories(SqliteStore):
+    # LangGraph commits a migration before its number, and cannot repeat one after a kill in between.
+    MIGRATIONS = [f"BEGIN IMMEDIATE; {script}" for script in SqliteStore.MIGRATIONS]  # noqa: RUF012
+
     def __init__(self, store: Store) -> None:
         self._database = store.database
         with store.claim("setup", 15), self._database.transaction():
@@ -46,6 +50,11 @@ def open_shared(store: Store) -> Any:
     return PostgresMemories(store)
 
 
+def expire_memories(store: Store) -> None:
+    if open_shared(store).sweep_ttl():
+        store.database.rows("UPDATE sizes SET bytes = NULL WHERE part = ?", MEMORIES)
+
+
 class Memories(BaseStore):
     """Puts the owner before every namespace. A visitor's items expire as their conversations do."""
 
@@ -56,7 +65,12 @@ class Memories(BaseStore):
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         with discreetly(self._owner):
             self._shared = self._shared or open_shared(self._store)
-            return [_without_owner(result) for result in self._shared.batch(list(map(self._with_owner, ops)))]
+            ops = list(map(self._with_owner, ops))
+            results = self._shared.batch(ops)
+            if any(isinstance(op, PutOp) for op in ops):
+                with self._store.database.transaction() as db:
+                    mark_changed(db, MEMORIES, self._owner)
+            return list(map(_without_owner, results))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return self.batch(ops)

@@ -43,7 +43,18 @@ def _budgets_and_preferences(db: Queries, database: Database) -> None:
             PRIMARY KEY (owner, name))""")
 
 
-MIGRATIONS = [_conversations, _budgets_and_preferences]
+def _sizes(db: Queries, database: Database) -> None:
+    db.execute("""
+        CREATE TABLE sizes (
+            part TEXT NOT NULL, owner TEXT NOT NULL, bytes BIGINT, PRIMARY KEY (part, owner))""")
+    # What visitors have already is left for the first check of the quota to measure.
+    db.execute("""
+        INSERT INTO sizes (part, owner)
+        SELECT id, owner FROM conversations WHERE owner <> 'local'
+        UNION SELECT 'memories', owner FROM conversations WHERE owner <> 'local'""")
+
+
+MIGRATIONS = [_conversations, _budgets_and_preferences, _sizes]
 FORMAT = len(MIGRATIONS)
 
 

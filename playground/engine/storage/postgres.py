@@ -38,12 +38,17 @@ REASONS = (
     r"|failed to resolve host|too many clients|no pg_hba.conf entry|does not exist"
 )
 SETUP_SECONDS = 60
+CHECKPOINT_TABLES = {  # with their large columns
+    "checkpoints": ["checkpoint::text", "metadata::text"],
+    "checkpoint_blobs": ["blob"],
+    "checkpoint_writes": ["blob"],
+}
 
 
 class Postgres(Database):
     name = "The PostgreSQL database"
     connection: psycopg.Connection[Any]
-    bytes_type, keeps_files = "BYTEA", True
+    bytes_type, size_sql, keeps_files = "BYTEA", "octet_length({})", True
 
     def __init__(self, url: str, workspaces: Path) -> None:
         super().__init__()
@@ -138,15 +143,29 @@ class Postgres(Database):
             with suppress(psycopg.Error):  # a broken connection has no locks left
                 self.connection.execute(f"SELECT pg_advisory_unlock({KEY})", (name,))
 
+    def _threads(self, db: Queries, conversation: str) -> list[str]:
+        """A thread is named for the run that opened it. LIKE could not use the index on their names."""
+        query = "SELECT count(*) FROM events WHERE conversation = ? AND json LIKE ?"
+        [(runs,)] = db.execute(query, (conversation, '{"kind":"run"%')).fetchall()
+        return [f"{conversation}:{run}" for run in range(runs + 1)]
+
+    def checkpoint_and_file_bytes(self, db: Queries, conversation: str) -> int:
+        size = self.measure(db, "files WHERE conversation = ?", ["data"], conversation)
+        threads = self._threads(db, conversation)
+        for table, columns in CHECKPOINT_TABLES.items():
+            size += self.measure(db, f"{table} WHERE thread_id = ANY(?)", columns, threads)
+        return size
+
+    def memory_bytes(self, db: Queries, owner: str) -> int:
+        return self.measure(db, "store WHERE prefix LIKE ?", ["prefix", "key", "value::text"], f"{owner}.%")
+
     def delete(self, conversation: str) -> None:
         with self.transaction() as db:
-            # A thread is named for the run that opened it. LIKE could not use the index.
-            query = "SELECT count(*) FROM events WHERE conversation = ? AND json LIKE ?"
-            [(runs,)] = db.execute(query, (conversation, '{"kind":"run"%')).fetchall()
-            threads = [f"{conversation}:{run}" for run in range(runs + 1)]
-            for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
+            threads = self._threads(db, conversation)
+            for table in CHECKPOINT_TABLES:
                 db.execute(f"DELETE FROM {table} WHERE thread_id = ANY(?)", (threads,))
             db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
+            db.execute("DELETE FROM sizes WHERE part = ?", (conversation,))
 
     def keep_files(self, conversation: str) -> None:
         if not (workspace := self._workspaces / conversation).is_dir():

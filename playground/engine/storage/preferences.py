@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from pydantic import JsonValue
 
+from playground.engine.storage.quota import PREFERENCES, mark_changed
 from playground.engine.storage.store import Store
 from playground.engine.visitors import LOCAL_OWNER, discreetly
 
@@ -42,18 +43,25 @@ class Preferences:
 
         `change` runs inside a transaction, so it must not use the store. If it raises, nothing is changed.
         """
+        usage = None if self._owner == LOCAL_OWNER else self._store.quota.usage(self._owner)
         with discreetly(self._owner), self._store.database.transaction(exclusive=True) as db:
-            rows = db.execute(READ, (self._owner, name)).fetchall()
-            value = change(json.loads(rows[0][0]) if rows else None)
+            old, _used = db.execute(READ, (self._owner, name)).fetchone() or ("null", 0)
+            value = change(json.loads(old))
             if value is None:
                 db.execute("DELETE FROM preferences WHERE owner = ? AND name = ?", (self._owner, name))
             else:
-                db.execute(WRITE, (self._owner, name, time.time(), json.dumps(value)))
+                text = json.dumps(value)
+                if usage and len(text) > len(old):  # Someone with no room left can still shorten a value.
+                    usage.check(adding=len(text) - len(old))
+                db.execute(WRITE, (self._owner, name, time.time(), text))
+            mark_changed(db, PREFERENCES, self._owner)
         return value
 
 
 def expire_preferences(store: Store, now: float) -> None:
     unused = "SELECT owner FROM preferences WHERE owner <> ? GROUP BY owner HAVING max(used) < ?"
-    # A use is noted up to a day late.
-    before = now - (KEPT_DAYS + 1) * DAY
-    store.database.rows(f"DELETE FROM preferences WHERE owner IN ({unused})", LOCAL_OWNER, before)
+    before = now - (KEPT_DAYS + 1) * DAY  # A use is noted up to a day late.
+    with store.database.transaction(exclusive=True) as db:
+        for (owner,) in db.execute(unused, (LOCAL_OWNER, before)).fetchall():
+            db.execute("DELETE FROM preferences WHERE owner = ?", (owner,))
+            mark_changed(db, PREFERENCES, owner)

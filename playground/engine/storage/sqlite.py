@@ -12,14 +12,17 @@ from playground.engine.storage.database import Database, Queries
 from playground.engine.storage.migrations import FORMAT, migrate
 from playground.refusal import Refusal
 
+# LangGraph makes these tables at their first use. Each is listed with its large columns.
+CHECKPOINT_TABLES = {"checkpoints": ["checkpoint", "metadata"], "writes": ["value"]}
+
 
 class Sqlite(Database):
     connection: sqlite3.Connection
-    bytes_type, keeps_files = "BLOB", False
+    bytes_type, size_sql, keeps_files = "BLOB", "length(CAST({} AS BLOB))", False
 
-    def __init__(self, path: Path, locks: Path, in_memory: bool) -> None:
+    def __init__(self, path: Path, locks: Path, workspaces: Path, in_memory: bool) -> None:
         super().__init__()
-        self.name, self._locks = str(path), locks
+        self.name, self._locks, self._workspaces = str(path), locks, workspaces
         self._claims: dict[str, BaseFileLock] = {}
         with self._explained():
             locks.mkdir(parents=True, exist_ok=True)
@@ -92,9 +95,22 @@ class Sqlite(Database):
     def _release(self, name: str) -> None:
         self._claims.pop(name).release()
 
+    def checkpoint_and_file_bytes(self, db: Queries, conversation: str) -> int:
+        size = sum(file.stat().st_size for file in (self._workspaces / conversation).glob("*"))
+        for table in filter(self._has, CHECKPOINT_TABLES):
+            rows = f"{table} WHERE thread_id GLOB ?"
+            size += self.measure(db, rows, CHECKPOINT_TABLES[table], f"{conversation}:*")
+        return size
+
+    def memory_bytes(self, db: Queries, owner: str) -> int:
+        if not self._has("store"):
+            return 0
+        return self.measure(db, "store WHERE prefix GLOB ?", ["prefix", "key", "value"], f"{owner}.*")
+
     def delete(self, conversation: str) -> None:
         with self.transaction() as db:
             db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
-            for table in filter(self._has, ("checkpoints", "writes")):
+            db.execute("DELETE FROM sizes WHERE part = ?", (conversation,))
+            for table in filter(self._has, CHECKPOINT_TABLES):
                 db.execute(f"DELETE FROM {table} WHERE thread_id GLOB ?", (f"{conversation}:*",))
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # or the write-ahead log would still hold the text

@@ -14,17 +14,21 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import JsonValue, ValidationError
 
 from playground.engine.storage.database import Database
+from playground.engine.storage.quota import Quota, mark_changed
 from playground.engine.storage.sqlite import Sqlite
 from playground.engine.visitors import LOCAL_OWNER, discreetly
 from playground.refusal import Refusal
 from playground.settings import data_dir
-from playground.trace.events import Event, MessageSeen, dump_event, load_event
+from playground.trace.events import Event, Message, MessageSeen, RunEnded, dump_event, load_event
 
 EVERYONE = ""  # the visitor whose row holds a day's total
 CREATE = "INSERT INTO conversations VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+# Measuring a conversation reads all of it. So during a run it is measured only after this many events, or
+# after a write of this many characters.
+MEASURE_EVENTS, MEASURE_CHARACTERS = 25, 10_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,11 @@ class Store:
         self.folder, self.url = folder, url
         self.path = folder / "playground.db"
         self._locks, self._workspaces = folder / "locks", folder / ("copies" if url else "workspaces")
-        self.database = _postgres(url, self._workspaces) if url else Sqlite(self.path, self._locks, in_memory)
+        if url:
+            self.database = _postgres(url, self._workspaces)
+        else:
+            self.database = Sqlite(self.path, self._locks, self._workspaces, in_memory)
+        self.quota = Quota(self.database)
 
     @property
     def connection(self) -> Any:
@@ -65,7 +73,7 @@ class Store:
         return Listing(*rows[0]) if rows else None
 
     def search(self, owner: str, text: str = "") -> list[Listing]:
-        """The owner's conversations with `text` in their title or in a message, newest first."""
+        """The owner's conversations with `text` in their title, a message or a tool call, newest first."""
         text, query = (
             text.strip().casefold(),
             "SELECT * FROM conversations WHERE owner = ? ORDER BY updated DESC",
@@ -79,7 +87,7 @@ class Store:
         query = "SELECT json FROM events WHERE conversation = ? AND json LIKE ?"
         for (stored,) in self.database.rows(query, id, '{"kind":"message"%'):
             with suppress(ValidationError):
-                if text in MessageSeen.model_validate_json(stored).message.text.casefold():
+                if text in _searchable(MessageSeen.model_validate_json(stored).message).casefold():
                     return True
         return False
 
@@ -104,6 +112,13 @@ class Store:
         with self.database.transaction() as db:
             db.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
             db.execute("UPDATE conversations SET updated = ? WHERE id = ?", (time.time(), id))
+            if (
+                any(isinstance(event, RunEnded) for event in events)
+                or start % MEASURE_EVENTS + len(events) >= MEASURE_EVENTS
+                or sum(len(text) for _id, _number, text in rows) >= MEASURE_CHARACTERS
+            ):
+                [(owner,)] = db.execute("SELECT owner FROM conversations WHERE id = ?", (id,)).fetchall()
+                mark_changed(db, id, owner)
 
     def pooled(self, id: str, start: int) -> list[tuple[str, bytes]]:
         query = (
@@ -163,6 +178,18 @@ class Store:
 
     def workspace(self, id: str) -> Path:
         return self._workspaces / id
+
+
+def _searchable(message: Message) -> str:
+    calls = [f"{call.name}\n{call.malformed or _words(call.args)}" for call in message.calls]
+    return "\n".join([message.text, *calls])
+
+
+def _words(value: JsonValue) -> str:
+    """Names and values as they were typed. In JSON, quotes and backslashes would be escaped."""
+    if isinstance(value, dict):
+        return "\n".join(f"{name}: {_words(item)}" for name, item in value.items())
+    return "\n".join(map(_words, value)) if isinstance(value, list) else str(value)
 
 
 def _postgres(url: str, workspaces: Path) -> Database:
