@@ -104,6 +104,7 @@ def build_model(
     max_tokens: int | None = None,
     pace: float = 0.0,
     stall_seconds: float = 90.0,
+    reply_seconds: float = 900.0,
     steady_messages: bool = False,
     on_request: Callable[[dict[str, Any]], None] | None = None,
 ) -> BaseChatModel:
@@ -138,6 +139,7 @@ def build_model(
         forced_call_body={} if provider.thinks_in_forced_calls else provider.thinking_off,
         return_reasoning=provider.wants_reasoning_back,
         stall_seconds=stall_seconds,
+        reply_seconds=reply_seconds,
         steady_messages=steady_messages,
         on_request=on_request,
         gather_seconds=gather_seconds,

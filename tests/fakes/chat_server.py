@@ -13,6 +13,7 @@ the model does not take. Requests that pass get the queued replies in turn, then
     chat.stall()                            # keep-alives for ever; or keep_alive=False, after="Some text"
     chat.cut("Half a")                      # the socket closes after the text
     hold = chat.hold("Half a", " reply")    # waits between the two: hold.reached.wait(), hold.release()
+    chat.go_on({"content": "word "})        # this delta for ever
     chat.send(b"data: ...")                 # these very bytes
 
 `chat.bodies` lists the JSON bodies received, and `chat.refusals` the reasons for the refused ones.
@@ -92,6 +93,14 @@ class FakeChat(FakeServer):
     def cut(self, text="", *calls):
         calls = [self._spell(*call) for call in calls]
         self._script.append(lambda turn: turn.begin(text, calls))
+
+    def go_on(self, delta):
+        def play(turn):
+            turn.begin("")
+            while not self.closing.is_set():
+                turn.token(delta)
+
+        self._script.append(play)
 
     def hold(self, before="", after=""):
         hold = Hold()

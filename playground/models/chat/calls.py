@@ -52,7 +52,8 @@ class Calls:
     def __init__(self) -> None:
         self.calls: list[_Call] = []
 
-    def add(self, delta: Json) -> None:
+    def add(self, delta: Json) -> int:
+        """Returns how many characters the calls have grown by."""
         function = delta.get("function") or {}
         name, call_id = str(function.get("name") or ""), str(delta.get("id") or "")
         arguments = function.get("arguments")
@@ -60,8 +61,10 @@ class Calls:
             arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
         call = self._call_for(delta.get("index"), call_id, name, arguments)
         call.id = call.id or call_id
-        call.name += "" if name == call.name else name
+        name = "" if name == call.name else name
+        call.name += name
         call.arguments += arguments
+        return len(name) + len(arguments)
 
     def _call_for(self, index: int | None, call_id: str, name: str, arguments: str) -> _Call:
         at_index = [call for call in self.calls if index in (None, call.index)]

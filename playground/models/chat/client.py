@@ -30,7 +30,10 @@ RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 1.5
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 LOCAL_SERVERS = ("ollama", "llamacpp")
-LOCAL_PATIENCE = 5  # times `stall_seconds`: they are silent while they load a model and read the prompt
+LOCAL_PATIENCE = 5  # times as long: they write slowly, and are silent while they load a model and the prompt
+LONGEST_REPLY = 2_000_000  # characters
+# The most that a token takes, on average over 100 or more. A reply past these has ignored `max_tokens`.
+TOKEN_CHARACTERS, TOKEN_SECONDS = 10, 0.2
 
 
 class CompatibleChat(ChatDeepSeek):
@@ -43,6 +46,7 @@ class CompatibleChat(ChatDeepSeek):
     forced_call_body: Mapping[str, Any] = Field(default_factory=dict)  # added when a tool call is required
     steady_messages: bool = False  # a promise that no message is changed in place once it has been sent
     stall_seconds: float = 90.0
+    reply_seconds: float = 900.0
     max_retries: int = 1
     on_request: Callable[[Json], None] | None = Field(default=None, exclude=True, repr=False)
     # How long to wait after some text, so that the next tokens make one chunk: each chunk costs CPU.
@@ -88,8 +92,8 @@ class CompatibleChat(ChatDeepSeek):
         return bool(re.match(r"(ft:)?(gpt-\d|o\d|chatgpt-|chat-latest)", self.model_name))
 
     @property
-    def _patience(self) -> float:
-        return self.stall_seconds * (LOCAL_PATIENCE if self.provider in LOCAL_SERVERS else 1)
+    def _patience(self) -> int:
+        return LOCAL_PATIENCE if self.provider in LOCAL_SERVERS else 1
 
     @property
     def _key(self) -> str:
@@ -201,6 +205,8 @@ class CompatibleChat(ChatDeepSeek):
         body, style = self._settings(stop, **kwargs), (self.model_name, self.return_reasoning)
         body["messages"], used_ids = history(messages, self._entries, style, self.steady_messages)
         forced = forced_function(body)
+        tokens = max(100, kwargs.get("max_tokens") or self.max_tokens or LONGEST_REPLY)
+        seconds = min(self.reply_seconds, self.stall_seconds + tokens * TOKEN_SECONDS)
         self._fit(body)
         content = to_json(body)
         if self.on_request:
@@ -208,7 +214,9 @@ class CompatibleChat(ChatDeepSeek):
         return content, Reply(
             url=self.api_base,
             key=self._key,
-            stall_seconds=self._patience,
+            stall_seconds=self.stall_seconds * self._patience,
+            most_seconds=seconds * self._patience,
+            most_characters=min(LONGEST_REPLY, tokens * TOKEN_CHARACTERS),
             text_is_call=forced["name"] if forced and "tools" not in body else "",
             used_ids=used_ids,
             read_summary=self._read_summary,
@@ -233,7 +241,7 @@ class CompatibleChat(ChatDeepSeek):
                     "Content-Type": "application/json",
                     **(self.default_headers or {}),
                 },
-                timeout=httpx2.Timeout(self._patience, connect=CONNECT_SECONDS),
+                timeout=httpx2.Timeout(self.stall_seconds * self._patience, connect=CONNECT_SECONDS),
                 follow_redirects=False,
                 verify=ssl_context(),
                 trust_env=httpx2.URL(self.api_base).host not in LOOPBACK,  # a proxy cannot reach our loopback

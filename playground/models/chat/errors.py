@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from langchain_core.exceptions import ModelError
 
-Symptom = Literal["unreachable", "stall", "cut_stream", "moderation", "not_an_api"]
+Symptom = Literal["unreachable", "stall", "cut_stream", "endless_reply", "moderation", "not_an_api"]
 
 RETRY_STATUSES = (429, 500, 502, 503, 504)
 

@@ -14,7 +14,8 @@ from langchain_core.outputs import ChatGenerationChunk
 from .calls import Calls, Json, Piece
 from .errors import ServiceError, Symptom, json_or_none, quote
 
-LONGEST_BODY = 4_000_000  # bytes kept of a response that is not a stream
+LONGEST_BODY = 4_000_000  # bytes kept of a response that is not a stream, or of one event
+MOST_CALLS = 5000
 FAILED_FINISHES: dict[str, Symptom] = {
     "content_filter": "moderation",
     "insufficient_system_resource": "cut_stream",
@@ -33,6 +34,8 @@ class Reply:
         url: str,
         key: str,
         stall_seconds: float,
+        most_seconds: float,
+        most_characters: int,
         text_is_call: str,
         used_ids: set[str],
         read_summary: Callable[[Json], tuple[UsageMetadata | None, Json]],
@@ -40,6 +43,9 @@ class Reply:
         self.url = url
         self.key = key
         self.stall_seconds = stall_seconds
+        self.most_seconds = most_seconds
+        self.most_characters = most_characters
+        self.characters = 0  # of text, reasoning and calls
         self.text_is_call = text_is_call  # the function whose arguments were asked for as text, if any
         self.read_summary = read_summary
         self.used_ids = used_ids
@@ -55,7 +61,7 @@ class Reply:
         self.done = False
         self.finish_reason = ""
         self.summary: Json = {}
-        self.last_progress = time.monotonic()
+        self.began = self.last_progress = time.monotonic()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -73,7 +79,7 @@ class Reply:
 
     def open(self, response: httpx2.Response) -> None:
         self.status = response.status_code
-        self.last_progress = time.monotonic()
+        self.began = self.last_progress = time.monotonic()
         if 300 <= self.status < 400:
             words = f"HTTP {self.status}: redirected to {response.headers.get('Location')}"
             raise ServiceError(self._hide_key(words), "not_an_api", self.status)
@@ -86,10 +92,26 @@ class Reply:
         try:
             for line in lines:
                 self._read_line(line)
+                self._check_length()
+            self._check_length()  # for a line that has no end
         finally:  # what came before an error is still the model's
             yield from self._news()
         if time.monotonic() - self.last_progress > self.stall_seconds:
             raise TimeoutError  # keep-alives hold off the socket's own timeout
+
+    def _check_length(self) -> None:
+        """A server may ignore `max_tokens`, and a model may repeat itself for ever."""
+        if self.characters > self.most_characters:
+            limit = f"{self.most_characters:,} characters"
+        elif self.last_progress - self.began > self.most_seconds:
+            limit = f"{self.most_seconds:g} s"
+        elif len(self.calls.calls) > MOST_CALLS:
+            limit = f"{MOST_CALLS:,} tool calls"
+        elif len(self.unread) > LONGEST_BODY:
+            limit = f"{LONGEST_BODY:,} bytes in one line"
+        else:
+            return
+        raise ServiceError(f"The reply passed its limit of {limit}.", "endless_reply")
 
     def close(self) -> Iterator[ChatGenerationChunk]:
         with suppress(json.JSONDecodeError):  # half an event, which is reported below as a cut
@@ -151,7 +173,7 @@ class Reply:
             delta = choice.get("delta") or choice.get("message") or {}
             self.finish_reason = choice.get("finish_reason") or self.finish_reason
             for call in delta.get("tool_calls") or ():
-                self.calls.add(call)
+                self.characters += self.calls.add(call)
             text = delta.get("content") or delta.get("refusal") or ""
             reasoning = delta.get("reasoning_content") or delta.get("reasoning") or ""
             if text and self.text_is_call:
@@ -160,6 +182,7 @@ class Reply:
             elif text:
                 self.text = merge_content(self.text, text)
             self.reasoning += reasoning
+            self.characters += len(str(text)) + len(reasoning)
         except (AttributeError, TypeError, KeyError):
             raise ServiceError(self._hide_key(json.dumps(event)), "not_an_api") from None
         self.events += 1
