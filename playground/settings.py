@@ -22,6 +22,7 @@ MAX_NESTING = 50  # levels in typed JSON
 MAX_STEP_LIMIT = 1000
 MAX_TITLE = 100
 MAX_CONFIG_BYTES = 1_000_000
+DOTENV, SECRETS = ".env", ".streamlit/secrets.toml"
 
 DEFAULT_SETUP = Setup(
     tools=DEFAULT_TOOLS,
@@ -31,10 +32,11 @@ DEFAULT_SETUP = Setup(
 
 def load_environment(folder: Path) -> None:
     """Add the folder's secrets and `.env` to the environment, where LangSmith and graphs also look."""
-    secrets, dotenv = folder / ".streamlit" / "secrets.toml", folder / ".env"
+    for name in [name for name in os.environ if name.upper().startswith("PLAYGROUND_")]:
+        _add_variable(name, os.environ[name])  # for its spelling in capitals
     found: dict[str, tuple[Path, object]] = {}
     try:
-        for path, read in ((dotenv, read_dotenv), (secrets, lambda path: tomllib.loads(read_config(path)))):
+        for path, read in ((folder / DOTENV, read_dotenv), (folder / SECRETS, read_secrets)):
             if path.is_file():
                 found |= {name: (path, value) for name, value in read(path).items() if value != ""}
         for name in found:
@@ -47,7 +49,7 @@ def load_environment(folder: Path) -> None:
 def _add_variable(name: str, value: object) -> None:
     if isinstance(value, list):
         value = ",".join(map(str, value))
-    if isinstance(value, str | int | float) and value != "" and value is not False:
+    if not isinstance(value, dict | None) and value != "" and value is not False:
         for spelling in {name, name.upper()}:
             os.environ[spelling] = os.environ.get(spelling) or str(value)
 
@@ -71,6 +73,10 @@ def read_dotenv(path: Path) -> dict[str, str | None]:
     return dotenv_values(stream=io.StringIO(read_config(path), newline=None))
 
 
+def read_secrets(path: Path) -> dict[str, object]:
+    return tomllib.loads(read_config(path))
+
+
 def data_dir() -> Path:
     chosen = os.environ.get("PLAYGROUND_DATA_DIR", "").strip()
     return Path(chosen).expanduser() if chosen else user_data_path("agent-playground", appauthor=False)
@@ -78,6 +84,11 @@ def data_dir() -> Path:
 
 def stall_seconds() -> float:
     return _positive_number("PLAYGROUND_STALL_SECONDS", "90")
+
+
+def reply_seconds() -> float:
+    """How long one reply of a model may go on."""
+    return _positive_number("PLAYGROUND_REPLY_SECONDS", "900")
 
 
 def tool_seconds() -> float:
@@ -101,9 +112,9 @@ def _positive_number(variable: str, default: str) -> float:
     return float(chosen)
 
 
-def whole_number(environ: Mapping[str, str], variable: str, default: int) -> int:
+def whole_number(environ: Mapping[str, str], variable: str, default: int, least: int = 1) -> int:
     chosen = environ.get(variable, "").strip() or str(default)
-    if not re.fullmatch(r"[0-9]{1,9}", chosen) or not int(chosen):
+    if not re.fullmatch(r"[0-9]{1,9}", chosen) or int(chosen) < least:
         raise Refusal("bad_variable", variable=variable, example=str(default))
     return int(chosen)
 

@@ -10,6 +10,7 @@ import pytest
 from playground.engine import lending
 from playground.engine.lending import Lending, Loan, read_lending
 from playground.engine.storage import sqlite
+from playground.engine.storage.store import Budget
 from playground.keys import visitor_keyring
 from playground.refusal import Refusal
 from playground.settings import load_environment, utc_day
@@ -42,9 +43,9 @@ def visitor(library, chat, tavily):
     """A new session, on a server that lends the fake model and search on these terms."""
     host = chat.environment | {"TAVILY_API_KEY": tavily.key, "TAVILY_API_BASE": tavily.url}
 
-    def arrive(name="ann", keys=None, admitted=True, library=library, **terms):
+    def arrive(name="ann", keys=None, admitted=True, library=library, network=None, **terms):
         lent = replace(Lending((MODEL,), ("tavily_search",)), **terms)
-        loan = Loan(lent, host, library.store, name, admitted)
+        loan = Loan(lent, host, library.store, name, admitted, network or name)
         return Driver(library.new(name), visitor_keyring(host, keys or {}, {}), loan, model=MODEL)
 
     return arrive
@@ -135,7 +136,7 @@ def test_a_lent_key_ignores_the_region_that_a_visitor_picked(library):
 @on_both_databases
 def test_each_call_is_charged_and_a_new_session_resets_nothing(visitor, library, chat):
     terms = {"calls_per_visitor": 3, "calls_per_day": 4}
-    library.store.charge(utc_day(time.time() - 86_400), "ann", 3, 4)
+    library.store.charge(utc_day(time.time() - 86_400), [Budget("ann", 3, Refusal("spent"))])
     ann = visitor(**terms)
     assert ann.ask(ONE_CITY).outcome == "answered"
     assert ann.ask(ONE_CITY).fault.code == "visitor_budget_spent"
@@ -152,12 +153,45 @@ def test_each_call_is_charged_and_a_new_session_resets_nothing(visitor, library,
 
 
 @on_both_databases
+def test_new_tokens_at_one_address_get_one_share_unless_there_is_a_passcode(visitor, library, chat):
+    terms = {"calls_per_visitor": 2, "calls_per_day": 6, "network": "203.0.113.7"}
+    assert visitor("ann", **terms).ask(HELLO).outcome == "answered"
+    assert visitor("ann again", **terms).ask(ONE_CITY).fault.code == "address_budget_spent"
+    with pytest.raises(Refusal, match="address_budget_spent"):
+        visitor("ann once more", **terms).ask(HELLO)
+    for other in ({"network": "203.0.113.8"}, {"passcode": "class 7"}):
+        assert visitor("bob", **terms | other).ask(HELLO).outcome == "answered"
+    assert (len(chat.requests), visitor("bob").loan.use_today()) == (4, (2, 4))
+    assert b"203.0.113" not in everything_in(library.store)
+
+
+def test_an_address_gets_a_quarter_of_the_day_unless_the_host_says_otherwise():
+    lent = {"PLAYGROUND_LEND_MODELS": MODEL}
+    assert read_lending(lent).address_share == 250
+    assert read_lending(lent | {"PLAYGROUND_LEND_CALLS_PER_ADDRESS": "7"}).address_share == 7
+
+
+def test_a_lent_reply_that_ignores_its_token_limit_is_ended_and_frees_its_place(visitor, chat):
+    ann, bob = (visitor(name, simultaneous=1, max_output_tokens=100) for name in ("ann", "bob"))
+    call = {"index": 0, "function": {"name": "get_weather", "arguments": '{"city": "Beijing"}'}}
+    chat.go_on({"content": "word ", "tool_calls": [call]})
+    ended = ann.ask(HELLO)
+    assert (ended.fault.code, ann.results) == ("endless_reply", [])
+    assert [task.draft.text[:10] for task in ann.tip.tasks if task.draft] == ["word word "]
+    assert bob.ask(HELLO).outcome == "answered"
+
+
+@on_both_databases
 def test_replicas_that_charge_at_once_cannot_overshoot(library):
     stores, together = [replica(library).store for _ in range(6)], threading.Barrier(6)
 
     def spend(number):
         loan = Loan(
-            Lending(calls_per_visitor=20, calls_per_day=50), {}, stores[number], str(number % 3), True
+            Lending(passcode="x", calls_per_visitor=20, calls_per_day=50),
+            {},
+            stores[number],
+            str(number % 3),
+            True,
         )
         together.wait(30)
         for paid in range(100):

@@ -14,7 +14,8 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 
-from playground.engine.storage.store import Store
+from playground.engine.addresses import UNKNOWN, budget_name
+from playground.engine.storage.store import EVERYONE, Budget, Store
 from playground.engine.visitors import discreetly
 from playground.keys import SERVICES, Keyring
 from playground.models import KEYLESS, model_choices, normalise
@@ -46,6 +47,15 @@ class Lending:
     max_output_tokens: int = 2000
     max_question: int = 2000  # characters
     max_context: int = 60_000  # characters in one request, with its prompt, history and tools
+    calls_per_address: int = 0  # 0 for the default of `address_share`
+    proxies: int = 0  # between a visitor and this server
+
+    @property
+    def address_share(self) -> int:
+        """The day's calls for one address. A passcode lifts it, for a class behind one router."""
+        if self.passcode:
+            return self.calls_per_day
+        return self.calls_per_address or max(self.calls_per_visitor, self.calls_per_day // 4)
 
     def admits(self, typed_passcode: str) -> bool:
         """Ask once and keep the answer: after too many wrong guesses, it refuses to judge any."""
@@ -75,8 +85,15 @@ def read_lending(environ: Mapping[str, str]) -> Lending | None:
         tuple(dict.fromkeys(models)),
         tuple(dict.fromkeys(tools)),
         environ.get(f"{PREFIX}PASSCODE", "").strip(),
+        calls_per_address=_calls_per_address(environ),
+        proxies=whole_number(environ, "PLAYGROUND_PROXIES", 0, least=0),
         **{name: whole_number(environ, PREFIX + name.upper(), getattr(Lending, name)) for name in LIMITS},
     )
+
+
+def _calls_per_address(environ: Mapping[str, str]) -> int:
+    variable = f"{PREFIX}CALLS_PER_ADDRESS"
+    return whole_number(environ, variable, 250) if environ.get(variable, "").strip() else 0
 
 
 def _names(environ: Mapping[str, str], what: str) -> list[str]:
@@ -111,6 +128,7 @@ class Loan:
     store: Store
     visitor: str
     admitted: bool
+    network: str = field(default=UNKNOWN, repr=False)  # from `addresses.network_of`
 
     def lends_model(self, model: str, keyring: Keyring) -> bool:
         model = normalise(model)
@@ -128,15 +146,26 @@ class Loan:
         """Refuse a run that could not make its first call."""
         if self.lending.passcode and not self.admitted:
             raise Refusal("passcode_needed")
-        own, everyones = self.use_today()
-        if everyones >= self.lending.calls_per_day:
-            raise Refusal("daily_budget_spent", limit=self.lending.calls_per_day)
-        if own >= self.lending.calls_per_visitor:
-            raise Refusal("visitor_budget_spent", limit=self.lending.calls_per_visitor)
+        with discreetly(self.visitor):
+            for budget in self._budgets(day := utc_day(time.time())):
+                if self.store.calls(day, budget.name)[0] >= budget.limit:
+                    raise budget.refusal
 
     def charge(self) -> None:
-        limits = self.lending.calls_per_visitor, self.lending.calls_per_day
-        self.store.charge(utc_day(time.time()), self.visitor, *limits)
+        day = utc_day(time.time())
+        self.store.charge(day, self._budgets(day))
+
+    def _budgets(self, day: str) -> list[Budget]:
+        in_all, each, share = (
+            self.lending.calls_per_day,
+            self.lending.calls_per_visitor,
+            self.lending.address_share,
+        )
+        return [
+            Budget(EVERYONE, in_all, Refusal("daily_budget_spent", limit=in_all)),
+            Budget(self.visitor, each, Refusal("visitor_budget_spent", limit=each)),
+            Budget(budget_name(self.network, day), share, Refusal("address_budget_spent", limit=share)),
+        ]
 
     def slot(self) -> AbstractContextManager[object]:
         """Take one of the places for a lent run, which all processes on the database share."""

@@ -35,6 +35,11 @@ FAULTS = {
         "You have used today's {limit:,} calls on the host's keys. Use the demo model and keyless tools,"
         " paste your own key under Keys, or come back after 00:00 UTC."
     ),
+    "address_budget_spent": N_(
+        "Visitors at your network address have used their share of today's calls on the host's keys"
+        " ({limit:,}). Use the demo model and keyless tools, paste your own key under Keys, or come back"
+        " after 00:00 UTC. For a class, the host can lift this limit by setting a passcode."
+    ),
     "daily_budget_spent": N_(
         "Visitors have used all of today's {limit:,} calls on the host's keys. Use the demo model and"
         " keyless tools, paste your own key under Keys, or come back after 00:00 UTC."
@@ -58,6 +63,26 @@ FAULTS = {
     "loan_broken": N_(
         "The host's key or address for {model} is not working. Tell the host, and use the demo model"
         " or your own key until then."
+    ),
+    # Settings
+    "unknown_setting": N_(
+        "There is no setting {name}. Did you mean {nearest}? Nothing is lent to visitors until the host"
+        " corrects or removes it, and restarts."
+    ),
+    "setting_in_section": N_(
+        "{name} is in the section [{section}] of secrets.toml, where it is not read. Nothing is lent to"
+        " visitors until the host writes it as {nearest} above the first section, and restarts."
+    ),
+    "unread_setting": N_(
+        "The line for {nearest} in .env cannot be read. Nothing is lent to visitors until the host writes"
+        " it as NAME=value, with any quotes closed, and restarts."
+    ),
+    "unknown_mode": N_(
+        "PLAYGROUND_MODE must be public or local. Everyone is a visitor, and nothing is lent, until the host"
+        " corrects it and restarts."
+    ),
+    "mode_in_doubt": N_(
+        "A setting that was not read may stand for PLAYGROUND_MODE=public, so everyone is a visitor for now."
     ),
     # Storage
     "disk_full": N_(

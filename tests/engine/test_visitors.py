@@ -5,12 +5,14 @@ import weakref
 import pytest
 
 from playground.engine import library as shelves
+from playground.engine.storage.store import EVERYONE, Budget
 from playground.engine.visitors import RUNS_EACH
 from playground.refusal import Refusal
 from playground.settings import utc_day
 from tests.driving import HELLO, ONE_CITY, Driver, everything_in, on_both_databases, replica, until
 
 HOUR = 3600
+BUDGETS = [Budget(name, 5, Refusal("spent")) for name in (EVERYONE, "ann")]
 
 
 def visit(library, visitor="ann", question=HELLO):
@@ -27,7 +29,7 @@ def test_a_visitors_conversation_expires_with_all_that_belongs_to_it(library, ch
     id, now, other = agent.conversation.id, time.time(), replica(library)
     other.open(id, "ann")
     with library.store.claim("0" * 32):  # as a first question that is refused does
-        library.store.charge(utc_day(now), "ann", 5, 5)
+        library.store.charge(utc_day(now), BUDGETS)
 
     library.expire(now + 23 * HOUR)
     assert library.store.listing(id) and library.store.calls(utc_day(now), "ann") == (1, 1)
@@ -51,7 +53,7 @@ def test_expiry_leaves_the_files_of_a_database_that_was_moved_away(library):
 
 def test_expiry_never_resets_todays_budget(library, monkeypatch):
     monkeypatch.setenv("PLAYGROUND_VISITOR_HOURS", "0.5")
-    library.store.charge("1970-01-02", "ann", 5, 5)
+    library.store.charge("1970-01-02", BUDGETS)
     library.expire(47 * HOUR)
     assert library.store.calls("1970-01-02", "ann") == (1, 1)
 

@@ -39,6 +39,13 @@ class Listing:
     updated: float
 
 
+@dataclass(frozen=True)
+class Budget:
+    name: str  # a visitor, an address, or EVERYONE
+    limit: int  # calls in a day
+    refusal: Refusal  # for a call past it
+
+
 class Store:
     def __init__(self, folder: Path, *, in_memory: bool = False, url: str = "") -> None:
         """With a PostgreSQL `url`, the folder holds only this machine's copies of the workspaces."""
@@ -137,16 +144,15 @@ class Store:
         calls = dict(self.database.rows(query, day, visitor, EVERYONE))
         return calls.get(visitor, 0), calls.get(EVERYONE, 0)
 
-    def charge(self, day: str, visitor: str, most: int, most_in_all: int) -> None:
-        """Count one call against both budgets, or refuse it and count nothing."""
+    def charge(self, day: str, budgets: Sequence[Budget]) -> None:
+        """Count one call against all the budgets, or refuse it and count nothing."""
         query = """
             INSERT INTO budgets VALUES (?, ?, 1)
             ON CONFLICT (day, visitor) DO UPDATE SET calls = budgets.calls + 1 WHERE budgets.calls < ?"""
         with self.database.transaction() as db:
-            if not db.execute(query, (day, EVERYONE, most_in_all)).rowcount:
-                raise Refusal("daily_budget_spent", limit=most_in_all)
-            if not db.execute(query, (day, visitor, most)).rowcount:
-                raise Refusal("visitor_budget_spent", limit=most)
+            for budget in budgets:
+                if not db.execute(query, (day, budget.name, budget.limit)).rowcount:
+                    raise budget.refusal
 
     def delete_budgets(self, before_day: str) -> None:
         self.database.rows("DELETE FROM budgets WHERE day < ?", before_day)
