@@ -1,5 +1,7 @@
 """Typing keys, base URLs and the class passcode in the page. A configured key is never shown."""
 
+from collections.abc import Iterable
+
 import streamlit as st
 
 from playground.engine.lending import Loan
@@ -88,7 +90,7 @@ def passcode_box(viewer: Viewer, loan: Loan, place: str) -> None:
     )
 
 
-def what_is_missing(viewer: Viewer) -> None:
+def what_is_missing(viewer: Viewer, faults_shown: Iterable[str] = ()) -> None:
     """The box for the key or passcode that the choices need, or the ways on from a spent budget."""
     setup, keyring, loan = viewer.setup, viewer.keyring, viewer.loan
     lent_model = bool(loan and loan.lends_model(setup.model, keyring))
@@ -105,7 +107,8 @@ def what_is_missing(viewer: Viewer) -> None:
     if not loan or not (lent_model or lent_tools):
         return
     if spent:
-        st.caption(_("Today's calls on the host's keys are used up."))
+        if not any(code.endswith("budget_spent") for code in faults_shown):
+            st.caption(_("Today's calls on the host's keys are used up."))
         keyless = tuple(tool for tool in setup.tools if tool not in lent_tools)
         st.button(_("Use the demo model"), on_click=lambda: viewer.choose(model="demo", tools=keyless))
     elif loan.lending.passcode and not viewer.admitted:
