@@ -84,7 +84,9 @@ def test_a_bad_value_is_named(name, value):
         read_lending({"PLAYGROUND_LEND_MODELS": MODEL, f"PLAYGROUND_LEND_{name}": value})
 
 
-def test_guessing_is_slowed_for_all_and_those_admitted_carry_on(visitor, monkeypatch, request):
+def test_guessing_is_slowed_for_its_address_then_for_all_and_those_admitted_carry_on(
+    visitor, monkeypatch, request
+):
     request.addfinalizer(lending._wrong_guesses.clear)
     terms = Lending((MODEL,), passcode="class 7")
     assert Lending((MODEL,)).admits("")
@@ -92,6 +94,11 @@ def test_guessing_is_slowed_for_all_and_those_admitted_carry_on(visitor, monkeyp
     assert not any(terms.admits(guess) for guess in [""] * 50 + ["口令\ud83d"] * lending.WRONG_GUESSES)
     with pytest.raises(Refusal, match="too_many_guesses"):
         replace(terms).admits("class 7")
+    assert terms.admits("class 7", "elsewhere")
+    for number in range(lending.WRONG_GUESSES_IN_ALL - lending.WRONG_GUESSES):
+        assert not terms.admits("guess", str(number))
+    with pytest.raises(Refusal, match="too_many_guesses"):
+        terms.admits("class 7", "elsewhere")
     assert visitor(passcode="class 7").ask(HELLO).outcome == "answered"
     monkeypatch.setattr(lending, "GUESSING_SECONDS", 0)
     assert terms.admits("class 7")

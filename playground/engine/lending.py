@@ -28,10 +28,11 @@ LIMITS = (
     *("calls_per_visitor", "calls_per_day", "simultaneous"),
     *("max_steps", "max_output_tokens", "max_question", "max_context"),
 )
-WRONG_GUESSES, GUESSING_SECONDS = 20, 60  # room for a class's typing mistakes
+# Wrong passcodes from one address, and from all. The first leaves room for a class's typing mistakes.
+WRONG_GUESSES, WRONG_GUESSES_IN_ALL, GUESSING_SECONDS = 20, 200, 60
 
-# For the whole process, since a guesser can open any number of sessions.
-_wrong_guesses: deque[float] = deque(maxlen=WRONG_GUESSES)
+# The time and network of each. They are kept for the whole process, since a guesser can open many sessions.
+_wrong_guesses: deque[tuple[float, str]] = deque(maxlen=WRONG_GUESSES_IN_ALL)
 _guessing = threading.Lock()
 
 
@@ -57,16 +58,17 @@ class Lending:
             return self.calls_per_day
         return self.calls_per_address or max(self.calls_per_visitor, self.calls_per_day // 4)
 
-    def admits(self, typed_passcode: str) -> bool:
+    def admits(self, typed_passcode: str, network: str = UNKNOWN) -> bool:
         """Ask once and keep the answer: after too many wrong guesses, it refuses to judge any."""
         if not self.passcode or not typed_passcode.strip():
             return not self.passcode
         with _guessing:
             now = time.monotonic()
-            if len(_wrong_guesses) == WRONG_GUESSES and now - _wrong_guesses[0] < GUESSING_SECONDS:
+            recent = [source for at, source in _wrong_guesses if now - at < GUESSING_SECONDS]
+            if recent.count(network) >= WRONG_GUESSES or len(recent) == WRONG_GUESSES_IN_ALL:
                 raise Refusal("too_many_guesses")
             if not (right := hmac.compare_digest(_digest(typed_passcode), _digest(self.passcode))):
-                _wrong_guesses.append(now)
+                _wrong_guesses.append((now, network))
             return right
 
 
