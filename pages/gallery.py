@@ -1,3 +1,3 @@
 from playground.ui import gallery, shell
 
-shell.show(gallery.page)
+shell.show(gallery.page, "gallery")

@@ -1,3 +1,3 @@
 from playground.ui import history, shell
 
-shell.show(history.page)
+shell.show(history.page, "history")

@@ -1,3 +1,3 @@
 from playground.ui import lessons, shell
 
-shell.show(lessons.page, is_lessons=True)
+shell.show(lessons.page, "lessons")

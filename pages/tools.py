@@ -1,3 +1,3 @@
 from playground.ui import shell, tool_page
 
-shell.show(tool_page.page, is_tools=True)
+shell.show(tool_page.page, "tools")

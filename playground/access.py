@@ -1,8 +1,21 @@
-"""Who is the owner of this server, and who is a visitor."""
+"""Who is the owner of this server, and who is a visitor.
+
+The owner is a browser that knows a secret, because a proxy on this machine lets any client look local. A
+browser on this machine fetches the secret from a second port on loopback, which no proxy or tunnel of the
+app's port reaches. Any other browser gets it from a link in the terminal.
+"""
 
 import ipaddress
 import os
-from collections.abc import Mapping
+import re
+import secrets
+import tempfile
+import threading
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from socketserver import ThreadingTCPServer
 from urllib.parse import urlsplit
 
 FORWARDING = (
@@ -15,26 +28,79 @@ FORWARDING = (
     "x-client-ip",
     "x-original-",
 )
+SECRET_FILE = "owner-secret"
 
 
-def is_owner(peer: str | None, headers: Mapping[str, str]) -> bool:
-    """`peer` is None for loopback, as Streamlit gives it. A mode that is misspelt counts as public."""
-    if mode := os.environ.get("PLAYGROUND_MODE", "").strip().lower():
-        return mode == "local"
+def mode() -> str:
+    return os.environ.get("PLAYGROUND_MODE", "").strip().lower()
+
+
+def is_owner(offered: Iterable[str], secret: str) -> bool:
+    """Whether a browser that offers these secrets is the owner's. A misspelt mode counts as public."""
+    if mode():
+        return mode() == "local"
+    return bool(secret) and any(
+        secrets.compare_digest(each.encode(errors="replace"), secret.encode()) for each in offered
+    )
+
+
+def stored_secret(folder: Path) -> str:
+    """The same after a restart, so that open tabs stay the owner's. If it cannot be stored, a new one."""
+    path, secret = folder / SECRET_FILE, secrets.token_hex(32)
+    with suppress(OSError, ValueError):
+        if path.exists() and re.fullmatch("[0-9a-f]{64}", stored := path.read_text()):
+            return stored
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as file:  # only this user can read it
+            file.write(secret)
+        Path(file.name).replace(path)
+    return secret
+
+
+def serve_secret(secret: str, app_port: int) -> ThreadingTCPServer:
+    """Listen on loopback, and give the secret to the app's own page. A browser cannot forge its origin."""
+
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            origin, host = self.headers.get("Origin", ""), self.headers.get("Host")
+            if _local_port(origin) != app_port or host != f"127.0.0.1:{server.server_address[1]}":
+                self.send_error(403)
+                return
+            self.send_response(200)
+            self.send_header("Access-Control-Allow-Origin", origin)
+            self.send_header("Cache-Control", "no-store")
+            self.end_headers()
+            self.wfile.write(secret.encode())
+
+        def log_message(self, *arguments: object) -> None:
+            pass
+
+    server = ThreadingTCPServer(("127.0.0.1", 0), Handler)
+    server.daemon_threads = True
+    threading.Thread(target=server.serve_forever, name="playground-owner", daemon=True).start()
+    return server
+
+
+def looks_local(peer: str | None, headers: Mapping[str, str]) -> bool:
+    """Whether to send a page to the second port. It proves nothing. Streamlit gives None for loopback."""
     headers = {name.lower(): value for name, value in headers.items()}
-    return (
+    return bool(
         (peer is None or _is_loopback(peer))
-        and _names_this_machine(f"//{headers.get('host', '')}")
-        and _names_this_machine(headers.get("origin", ""))
+        and _local_port(f"//{headers.get('host', '')}")
+        and _local_port(headers.get("origin", ""))
         and not any(name.startswith(FORWARDING) for name in headers)
     )
 
 
-def _names_this_machine(url: str) -> bool:
-    try:
-        return is_local(urlsplit(url).hostname or "")
-    except ValueError:
-        return False
+def _local_port(url: str) -> int | None:
+    """The port of a URL that names this machine."""
+    with suppress(ValueError):
+        if is_local((parts := urlsplit(url)).hostname or ""):
+            return parts.port or (443 if parts.scheme == "https" else 80)
+    return None
 
 
 def is_local(host: str) -> bool:

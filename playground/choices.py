@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -151,11 +150,23 @@ def with_graph(setup: Setup, graph: str) -> Setup:
     return setup.model_copy(update={"graph": graph, "step_limit": limit})
 
 
+def ticked(setup: Setup) -> Setup:
+    """`setup` without the mock tools that it does not offer, which stay out of addresses and traces."""
+    unticked = {mock.name for mock in setup.mocks} - set(setup.tools)
+    mocks = tuple(mock for mock in setup.mocks if mock.name not in unticked)
+    descriptions = {name: text for name, text in setup.descriptions.items() if name not in unticked}
+    return setup.model_copy(update={"mocks": mocks, "descriptions": descriptions})
+
+
 def write_setup(setup: Setup, whole: bool = False, base: Setup | None = None) -> dict[str, str]:
     """The URL parameters of a setup: the three pickers, and the settings that are not at their defaults.
 
     Given a `base`, only what differs from it. Unless `whole`, what is too long for an address is left out.
     """
+    setup = ticked(setup)
+    if not whole:
+        described = {name: text for name, text in setup.descriptions.items() if name in setup.tools}
+        setup = setup.model_copy(update={"descriptions": described})
     if not whole and not mocks_fit(setup):
         mocked = {mock.name for mock in setup.mocks}
         setup = setup.model_copy(update={"tools": tuple(name for name in setup.tools if name not in mocked)})
@@ -175,25 +186,24 @@ def write_setup(setup: Setup, whole: bool = False, base: Setup | None = None) ->
 
 
 def adopted(setup: Setup, present: Setup, visitor: bool) -> Setup:
-    """What this person can use of a run's setup. The mock tools that they have made since are kept."""
+    """What this person can use of a run's setup. The mock tools are those that they have now."""
     if not setup.model:  # the graph has its own, so the pickers stay as they are
         own = {name: getattr(present, name) for name in ("model", "tools", "system_prompt", "descriptions")}
-        setup = setup.model_copy(update=own | {"mocks": present.mocks})
-    texts = write_setup(setup, whole=True)
-    taken = read_setup(texts, visitor=visitor)[0]
-    known, in_doubt = set(tool_names(taken, visitor)), not visitor and may_have_more()
-    tools = [name for name in setup.tools if name in known or (in_doubt and TOOL_NAME.fullmatch(name))]
-    taken = read_setup(texts | {"tools": ",".join(tools)}, visitor=visitor)[0]
-    names = {mock.name.lower() for mock in taken.mocks}
-    with suppress(Refusal):
-        mocks = checked_mocks([*taken.mocks, *(m for m in present.mocks if m.name.lower() not in names)])
-        return taken.model_copy(update={"mocks": mocks})
-    return taken
+        setup = setup.model_copy(update=own)
+    gone = {mock.name for mock in setup.mocks} - {mock.name for mock in present.mocks}
+    known, in_doubt = set(tool_names(present, visitor)), not visitor and may_have_more()
+    tools = tuple(
+        name
+        for name in setup.tools
+        if name in known or (in_doubt and name not in gone and TOOL_NAME.fullmatch(name))
+    )
+    texts = write_setup(setup.model_copy(update={"tools": tools, "mocks": ()}), whole=True)
+    return read_setup(texts, DEFAULT_SETUP.model_copy(update={"mocks": present.mocks}), visitor)[0]
 
 
 def mocks_fit(setup: Setup) -> bool:
-    """Whether an address can hold the mock tools."""
-    return len(quote(mocks_text(setup.mocks))) <= LONGEST_PARAMETER
+    """Whether an address can hold the mock tools that are ticked."""
+    return len(quote(mocks_text(ticked(setup).mocks))) <= LONGEST_PARAMETER
 
 
 def _narrowed(text: str) -> str:

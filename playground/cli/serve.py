@@ -16,6 +16,7 @@ from playground.settings import load_environment
 
 PACKAGE = Path(__file__).parent.parent
 APP = PACKAGE / "app" / "app.py" if (PACKAGE / "app").is_dir() else PACKAGE.parent / "app.py"
+OF_RUN = ("--graph", "--model", "--tools", "--step-limit", "--context", "--conversation", "--save", "--json")
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -25,8 +26,14 @@ def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools:
     """Serve the app on this machine, with your own graphs. FLAGS go to Streamlit: --server.port 8600."""
     from streamlit.web.cli import main as streamlit
 
+    from playground.ui.ownership import ownership
     from playground.ui.warming import before_first_page
 
+    if found := next((word for word in words if word.partition("=")[0] in OF_RUN), None):
+        raise click.UsageError(
+            f"{found.partition('=')[0]} is an option of `agent-playground run`. In the page, choose with the "
+            "pickers or in the address, as in ?graph=agent_loop&model=demo."
+        )
     flags: list[str] = []
     with terminal.explained():
         with suppress(Refusal):  # the page says what is wrong with it
@@ -43,5 +50,5 @@ def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools:
             add_url(url)
         add_tools(**tools, wait=False)
     os.environ.setdefault("STREAMLIT_SERVER_ADDRESS", "127.0.0.1")
-    before_first_page()
+    before_first_page(then=ownership)
     streamlit(["run", str(APP), *flags], prog_name="agent-playground")

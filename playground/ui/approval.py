@@ -9,34 +9,50 @@ from pydantic import JsonValue
 from playground.i18n import _
 from playground.settings import checked_text
 from playground.trace.events import Call, Decision
+from playground.ui.drafts import drafted
 from playground.ui.forms import arguments_form, check_arguments, json_switch
 from playground.ui.widgets import literal
 
 VERDICTS = ("approve", "edit", "reject")
 
 
-def call_form(key: str, call: Call, allowed: Sequence[str] = VERDICTS) -> Callable[[], Decision]:
+def call_form(
+    key: str, call: Call, allowed: Sequence[str] = VERDICTS, earlier: Decision | None = None
+) -> Callable[[], Decision]:
+    """`earlier` is a verdict on this call that was given before its step was stopped or failed."""
     labels = {"approve": _("Approve"), "reject": _("Reject")}
     options = [name for name in labels if name in allowed or (name == "approve" and "edit" in allowed)]
+    earlier = earlier or Decision(verdict="approve")
+
+    def verdicts(label: str, value: str, **binding: Any) -> Any:
+        return st.segmented_control(
+            label,
+            options,
+            default=value,
+            format_func=labels.__getitem__,
+            required=True,
+            label_visibility="collapsed",
+            **binding,
+        )
+
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{literal(call.name)}**", width="stretch")
         as_json = json_switch(key)
-        verdict = st.segmented_control(
-            _("Verdict"),
-            options,
-            default=options[0],
-            format_func=labels.__getitem__,
-            required=True,
-            key=f"{key}_verdict",
-            label_visibility="collapsed",
+        first = "reject" if earlier.verdict == "reject" else options[0]
+        verdict = drafted(verdicts, _("Verdict"), f"{key}_verdict", first)
+    if "edit" in allowed:
+        read = arguments_form(
+            key, call.name, earlier.args if earlier.verdict == "edit" else call.args, as_json
         )
+    else:
+        st.json(call.args)
     if verdict == "reject":
-        reason = st.text_input(_("Reason, which the model will read"), key=f"{key}_reason")
+        reason = drafted(
+            st.text_input, _("Reason, which the model will read"), f"{key}_reason", earlier.reason
+        )
         return lambda: Decision(verdict="reject", reason=checked_text(reason))
     if "edit" not in allowed:
-        st.json(call.args)
         return lambda: Decision(verdict="approve")
-    read = arguments_form(key, call.name, call.args, as_json)
 
     def decide() -> Decision:
         if (args := read()) == call.args and "approve" in allowed:

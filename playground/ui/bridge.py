@@ -4,15 +4,18 @@ A pane is an empty element with a name, and `feed.py` sends its content. `static
 the blocks that differ, so scroll positions and opened details stay as they are.
 """
 
-import re
+import secrets
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from pydantic import ValidationError
 
-from playground.ui import tool_keeping
-from playground.ui.study import Progress, read_progress
+from playground import i18n
+from playground.ui.arrival import Greeting, Tab
+from playground.ui.study import Progress
 from playground.ui.viewer import Viewer
 
 STATIC = Path(__file__).parent / "static"
@@ -39,37 +42,46 @@ def _static(*names: str) -> str:
     return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in names)
 
 
-def mount(viewer: Viewer) -> None:
-    """The styles, the hub's script, and the browser's memory of who it is."""
+def ask_for_greeting(port: int | None) -> None:
+    """`port` is where the browser may find the owner's secret."""
+    session = st.session_state.setdefault("session", secrets.token_hex(16))
+    _hub({"known": False, "menus": True, "session": session, "port": port})
 
-    def recognise() -> None:
-        stored = st.session_state.hub.get("stored") or {}
-        if not viewer.recognised and re.fullmatch(r"[0-9a-f]{32}", str(stored.get("token"))):
-            viewer.progress = read_progress(stored.get("progress"))
-            conversation, _, run = str(stored.get("conversation")).partition(" ")
-            in_address = viewer.desk.setup.mocks
-            viewer.recognise(
-                stored["token"], conversation, int(run) if re.fullmatch("[0-9]{1,9}", run) else None
-            )
-            tool_keeping.take_up(viewer, stored.get("mocks"), in_address)
+
+def greeting() -> Greeting | None:
+    """The browser's answer to this session, once it has come."""
+    greeted: Greeting | None = st.session_state.get("greeting")
+    return greeted
+
+
+def _take_greeting() -> None:
+    sent = st.session_state.hub.get("greeting")
+    with suppress(ValidationError):
+        if isinstance(sent, dict) and sent.get("session") == st.session_state.session:
+            st.session_state.greeting = Greeting.model_validate(sent)
+
+
+def mount(viewer: Viewer) -> None:
+    tab = Tab.of(viewer).model_dump_json()
+    _hub({"known": True, "menus": viewer.has_menus, "conversation": viewer.place, "tab": tab})
+
+
+def _hub(data: dict[str, Any]) -> None:
+    """The styles, and the hub's script."""
+
+    def fill_menus() -> None:
+        if viewer := st.session_state.get("viewer"):
+            viewer.has_menus = True
 
     st.html(f"<style>{_static('page.css', 'panes.css', 'guide.css', 'narrow.css', 'contrast.css')}</style>")
-    hub = st.components.v2.component(
-        "hub", js=_static("feed.js", "panes.js", "paint.js", "diagram.js", "menus.js", "hub.js")
-    )
+    script = _static("feed.js", "panes.js", "paint.js", "diagram.js", "menus.js", "greeting.js", "hub.js")
     with st.container(key="unseen_hub"):
-        hub(
+        st.components.v2.component("hub", js=script)(
             key="hub",
-            data={
-                "token": viewer.token,
-                "conversation": viewer.place,
-                "mocks": tool_keeping.to_keep(viewer),
-                "known": viewer.recognised,
-                "menus": viewer.has_menus,
-                "language": viewer.language,
-            },
-            on_stored_change=recognise,
-            on_menus_change=lambda: setattr(viewer, "has_menus", True),
+            data=data | {"language": i18n.language.get()},
+            on_greeting_change=_take_greeting,
+            on_reconnected_change=lambda: None,
+            on_menus_change=fill_menus,
             on_action_change=lambda: st.session_state.update(action=st.session_state.hub.get("action")),
         )
 

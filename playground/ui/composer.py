@@ -76,7 +76,7 @@ def question_box(viewer: Viewer, is_locked: bool) -> None:
         return
     if viewer.question:
         st.session_state.question = viewer.question
-        if viewer.recognised:  # until then, a rerun is about to replace this page
+        if not viewer.is_arriving:  # or a rerun is about to replace this page
             viewer.question = ""
     st.chat_input(
         _("Predict first") if is_locked else _("Ask the agent…"),

@@ -16,8 +16,9 @@ from playground.engine.toolbox import tool_schema
 from playground.i18n import _
 from playground.refusal import Refusal
 from playground.settings import checked_text
+from playground.ui.drafts import drafted, forget, keep, kept
 from playground.ui.viewer import current_viewer
-from playground.ui.widgets import literal
+from playground.ui.widgets import among, literal
 
 Arguments = dict[str, JsonValue]
 LONGEST_LINE = 80
@@ -28,7 +29,7 @@ def as_typed(value: Any) -> str:
 
 
 def json_switch(key: str) -> bool:
-    return st.toggle("JSON", key=f"{key}_json")
+    return drafted(st.toggle, "JSON", f"{key}_json", False)
 
 
 def _parameters(tool: str) -> dict[str, Any]:
@@ -47,16 +48,17 @@ def arguments_form(
     schema = _parameters(tool) if schema is None else schema
     fields = {name: f if isinstance(f, dict) else {} for name, f in schema.get("properties", {}).items()}
     # Each view starts from what was last typed in the other.
-    held = st.session_state.setdefault("arguments", {})
-    if key not in held or held[key]["as_json"] != as_json:
-        latest = held[key]["latest"] if key in held else args
-        held[key] = {"as_json": as_json, "start": latest, "latest": latest}
-    start = held[key]["start"]
+    held: dict[str, Any] = kept(f"{key}_view", {"as_json": False, "start": args, "latest": args})
+    if held["as_json"] != as_json:
+        held = {"as_json": as_json, "start": held["latest"], "latest": held["latest"]}
+        forget(f"{key}_field_")
+        forget(f"{key}_text")
+    start = held["start"]
 
     if as_json or isinstance(start, str) or not fields:
         text = start if isinstance(start, str) else json.dumps(start, ensure_ascii=False)
-        text = st.text_area(_("Arguments as JSON"), text, key=f"{key}_text", height="content")
-        held[key]["latest"] = text
+        text = drafted(st.text_area, _("Arguments as JSON"), f"{key}_text", text, height="content")
+        held["latest"] = text
 
         def read() -> Arguments:
             return read_arguments(text)
@@ -74,7 +76,8 @@ def arguments_form(
             return {name: _value(name, text, fields.get(name, {}), start) for name, text in filled.items()}
 
     with suppress(Refusal):
-        held[key]["latest"] = read()
+        held["latest"] = read()
+    keep(f"{key}_view", held if as_json or held["latest"] != args or start != args else None)
     return read
 
 
@@ -95,10 +98,13 @@ def _field(key: str, name: str, field: dict[str, Any], args: Arguments, required
     hint = str(field.get("default") or field.get("type", ""))
     if _is_text(name, field, args) and (options := field.get("enum")):
         options = list(dict.fromkeys(["", *(each for each in options if isinstance(each, str)), text]))
-        return str(st.selectbox(label, options, options.index(text), key=key))
-    if name == "content" or "\n" in text or len(text) > LONGEST_LINE:
-        return st.text_area(label, text, key=key, placeholder=hint)
-    return st.text_input(label, text, key=key, placeholder=hint)
+        return drafted(_choice, label, key, text, options=options)
+    is_long = name == "content" or "\n" in text or len(text) > LONGEST_LINE
+    return drafted(st.text_area if is_long else st.text_input, label, key, text, placeholder=hint)
+
+
+def _choice(label: str, options: list[str], **binding: Any) -> Any:
+    return st.selectbox(label, **among({each: each for each in [*options, binding["value"]]}, binding))
 
 
 def _value(name: str, text: str, field: dict[str, Any], args: Arguments) -> JsonValue:

@@ -8,6 +8,7 @@ from babel.dates import format_datetime
 
 from playground.engine.storage.store import Listing
 from playground.i18n import _
+from playground.models import KEYLESS
 from playground.refusal import Refusal
 from playground.settings import MAX_TITLE
 from playground.sharing import recording
@@ -78,6 +79,11 @@ def _row(viewer: Viewer, listing: Listing) -> None:
             if not (conversation := library.open(listing.id, viewer.owner)):
                 raise Refusal("deleted")
             viewer.open(conversation)
+            before = viewer.setup.model
             if tip := conversation.branch().tip:
                 viewer.adopt(tip.setup, but={"model", "faults"} if tip.started.recorded else ())
+            if viewer.setup.model not in (before, *KEYLESS):
+                st.session_state.news = _(
+                    "The model is now {model}, which this conversation used.", model=viewer.setup.model
+                )
             st.switch_page(LIVE)

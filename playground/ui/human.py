@@ -1,8 +1,8 @@
 """You be the model: what a model would get, and the form for its reply."""
 
 import json
-import uuid
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import htpy as h
@@ -14,6 +14,7 @@ from playground.refusal import Refusal
 from playground.settings import checked_text
 from playground.trace.frame import Frame
 from playground.ui import markup
+from playground.ui.drafts import drafted, keep, kept
 from playground.ui.forms import Arguments, arguments_form, json_switch
 from playground.ui.widgets import literal
 
@@ -62,10 +63,10 @@ def reply_form(key: str, frame: Frame, number: int) -> Callable[[], JsonValue]:
     tools = _tools(bodies[number]) if number < len(bodies) else []
     if place := _place(number, len(bodies)):
         st.caption(place)
-    calls: dict[str, str] = st.session_state.setdefault(f"{key}_calls", {})  # each call's key, and its tool
+    calls: list[str | None] = kept(f"{key}_calls", [])  # each call's tool, or None once it is removed
 
     def add(name: str) -> None:
-        calls[f"{key}_{uuid.uuid4().hex}"] = name
+        keep(f"{key}_calls", [*kept(f"{key}_calls", []), name])
 
     with st.container(horizontal=True, gap="xsmall"):
         for name in [*(tool["name"] for tool in tools), ""]:
@@ -78,10 +79,16 @@ def reply_form(key: str, frame: Frame, number: int) -> Callable[[], JsonValue]:
                 args=[name],
             )
     schemas = {tool["name"]: tool.get("parameters", {}) for tool in tools}
-    forms = [_call_form(call, name, schemas.get(name, {}), calls) for call, name in calls.items()]
-    text = st.text_area(
+    forms = [
+        _call_form(f"{key}_call{n}", name, schemas.get(name, {}), partial(calls.__setitem__, n, None))
+        for n, name in enumerate(calls)
+        if name is not None
+    ]
+    text = drafted(
+        st.text_area,
         _("Your reply"),
-        key=f"{key}_reply",
+        f"{key}_reply",
+        "",
         height="content",
         placeholder=_("Answer in words, or add tool calls with the buttons above"),
         label_visibility="collapsed",
@@ -96,18 +103,14 @@ def reply_form(key: str, frame: Frame, number: int) -> Callable[[], JsonValue]:
 
 
 def _call_form(
-    key: str, name: str, schema: dict[str, Any], calls: dict[str, str]
+    key: str, name: str, schema: dict[str, Any], remove: Callable[[], None]
 ) -> tuple[str, Callable[[], Arguments]]:
-    def remove() -> None:
-        calls.pop(key, None)
-
     with st.container(horizontal=True, vertical_alignment="center"):
         if name:
             st.markdown(f"**{literal(name)}**", width="stretch")
         else:
-            name = (
-                st.text_input(_("Tool name"), "book_flight", max_chars=64, key=f"{key}_name").strip() or "_"
-            )
+            name = drafted(st.text_input, _("Tool name"), f"{key}_name", "book_flight", max_chars=64)
+            name = name.strip() or "_"
         as_json = json_switch(key)
         st.button(_("Remove"), key=f"{key}_remove", type="tertiary", on_click=remove)
     return name, arguments_form(key, name, {}, as_json, schema)

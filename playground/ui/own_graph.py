@@ -39,7 +39,7 @@ def _menu(viewer: Viewer, form: str, label: str, note: str, keys: Keys) -> None:
         for name in keys.fields:
             if (form, name) != ("input", "messages"):
                 key = f"{form}_{viewer.setup.graph}_{name}"
-                _field(keys, name, bound(key, texts.get(name, ""), partial(texts.__setitem__, name)))
+                _field(keys, name, bound(key, texts.get(name, ""), partial(viewer.fill, form, name)))
 
 
 def input_form(viewer: Viewer, ask: Callable[[str], None]) -> None:
@@ -48,7 +48,8 @@ def input_form(viewer: Viewer, ask: Callable[[str], None]) -> None:
     boxes = {name: f"input_{viewer.setup.graph}_{name}" for name in keys.fields}
 
     def submit() -> None:
-        texts.update({name: st.session_state.get(key, "") for name, key in boxes.items()})
+        for name, key in boxes.items():
+            viewer.fill("input", name, st.session_state.get(key, ""))
         ask(json.dumps(keys.parse(texts), ensure_ascii=False))
 
     with st.form("input_form"), st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):

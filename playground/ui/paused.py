@@ -1,5 +1,8 @@
 """What a paused run is waiting for: a click, verdicts on its calls, or answers to its interrupts."""
 
+import json
+import zlib
+from collections import Counter
 from collections.abc import Callable, Mapping
 
 import htpy as h
@@ -13,7 +16,8 @@ from playground.settings import checked_text
 from playground.trace.events import Decision, Interrupt
 from playground.trace.frame import Frame
 from playground.trace.log import Run
-from playground.ui import approval, human, markup
+from playground.ui import approval, drafts, human, markup
+from playground.ui.drafts import drafted
 from playground.ui.run_buttons import CONTINUE_KEY, STEP_KEY, go_on, run_button, stop_button, why_not
 from playground.ui.viewer import Viewer
 
@@ -23,27 +27,45 @@ def is_your_turn(frame: Frame) -> bool:
 
 
 def panel(viewer: Viewer, frame: Frame, run: Run, interrupts: tuple[Interrupt, ...]) -> None:
-    key = f"paused_{viewer.conversation.id}_{run.number}"
+    turn, alike = f"paused_{viewer.conversation.id}_{frame.turn[0].run.number}_", Counter[int]()
+
+    def key(*asked: JsonValue) -> str:
+        """A form is known by what it asks, so that it is the same form after Stop and Retry."""
+        alike[checksum := zlib.crc32(json.dumps(asked).encode())] += 1
+        return f"{turn}{checksum}_{alike[checksum]}"
+
     is_held = (run.setup.approve or viewer.setup.approve) and not interrupts
     calls = frame.waiting_calls if is_held else []
     with st.container(key="paused", border=True):
         if not is_your_turn(frame):
             st.html(str(h.div(".status")[_status(frame)]))
-        kept = ("graph", "model", "tools") if run.setup.model else ("graph",)
-        if any(getattr(run.setup, name) != getattr(viewer.setup, name) for name in kept):
-            st.caption(
-                _("This run keeps its graph, model and tools. Your new choices apply from the next question.")
-            )
+        if run.setup.graph != viewer.setup.graph:
+            st.caption(_("This run keeps its graph. The one that you chose applies from the next question."))
         with st.container(key="paused_forms"):
             turns = [each.id for each in interrupts if each.payload == YOUR_TURN]
             answers = {
-                each.id: human.reply_form(f"{key}_{each.id}", frame, turns.index(each.id))
+                each.id: human.reply_form(key(each.payload), frame, turns.index(each.id))
                 if each.id in turns
-                else _answer_form(f"{key}_{each.id}", each.payload)
+                else _answer_form(key(each.payload), each.payload)
                 for each in interrupts
             }
-            decisions = {call.id: approval.call_form(f"{key}_{i}", call) for i, call in enumerate(calls)}
-        _buttons(viewer, run, decisions, answers)
+            earlier = _earlier_verdicts(frame, run)
+            decisions = {
+                call.id: approval.call_form(key(call.model_dump()), call, earlier=earlier.get(call.id))
+                for call in calls
+            }
+        _buttons(viewer, run, decisions, answers, turn)
+
+
+def _earlier_verdicts(frame: Frame, run: Run) -> dict[str, Decision]:
+    """Those given since the last step finished. A later one replaces an earlier one."""
+    verdicts: dict[str, Decision] = {}
+    while not any(step.is_work and step.finished for step in (*run.steps, *run.inner)):
+        verdicts = run.started.decisions | verdicts
+        if run.started.parent is None or run.started.action not in ("resume", "retry"):
+            break
+        run = frame.branch.trace.runs[run.started.parent]
+    return verdicts
 
 
 def _status(frame: Frame) -> h.Node:
@@ -59,8 +81,8 @@ def _answer_form(key: str, payload: JsonValue) -> Callable[[], JsonValue]:
         return review
     st.caption(_("The graph called `interrupt()` with:"))
     st.html(str(markup.json_block(payload)))
-    text = st.text_area(_("Your answer"), key=f"{key}_answer", height="content")
-    as_json = st.toggle(_("Read it as JSON"), key=f"{key}_json")
+    text = drafted(st.text_area, _("Your answer"), f"{key}_answer", "", height="content")
+    as_json = drafted(st.toggle, _("Read it as JSON"), f"{key}_json", False)
     return lambda: read_json(text) if as_json else checked_text(text)
 
 
@@ -69,7 +91,9 @@ def _buttons(
     run: Run,
     decisions: Mapping[str, Callable[[], Decision]],
     answers: Mapping[str, Callable[[], JsonValue]],
+    forms: str,
 ) -> None:
+    """`forms` is how the keys of the forms begin."""
     label = _("Send") if answers else _("Run") if decisions else _("Continue")
     with st.empty():
         why_not()
@@ -84,13 +108,15 @@ def _buttons(
         stop_button(viewer, run)
 
     def resume() -> Run:
-        return viewer.conversation.resume(
+        resumed = viewer.conversation.resume(
             viewer.caller,
             run,
             one_step=step,
             decisions={id: read() for id, read in decisions.items()},
             answers={id: read() for id, read in answers.items()},
         )
+        drafts.forget(forms)
+        return resumed
 
     if step or go:
         go_on(viewer, run, resume)

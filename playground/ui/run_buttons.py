@@ -35,7 +35,6 @@ def go_on(viewer: Viewer, run: Run, command: Callable[[], Run]) -> None:
         if st.session_state.pop("run_seen", run.number) != run.number:
             raise Refusal("moved_on")
         viewer.watch(command())
-        st.session_state.pop("arguments", None)
     st.session_state.refused, viewer.notices = viewer.notices, []
     st.rerun()
 

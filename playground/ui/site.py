@@ -2,29 +2,19 @@
 
 import os
 import tempfile
-import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import streamlit as st
-from cachetools import TTLCache
 
 from playground.engine.lending import Lending, read_lending
 from playground.engine.library import Library
 from playground.engine.storage.store import Store, open_store
 from playground.refusal import Refusal
 from playground.settings import load_environment, whole_number
+from playground.ui.typed import TypedMemory
 
-KEYS_KEPT_SECONDS = 12 * 3600
 DEMO_TOKEN_MS = 35
-
-
-@dataclass
-class Typed:
-    """Keys and URLs typed in the page, by service. They are never written anywhere."""
-
-    keys: dict[str, str] = field(default_factory=dict, repr=False)
-    urls: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -34,14 +24,9 @@ class Site:
     problems: list[Refusal]
     is_configured: bool  # if not, PLAYGROUND_MODE is unknown, and nobody can be taken for the owner
     pace: float  # the demo model's seconds per token
-    _typed: TTLCache[str, Typed] = field(default_factory=lambda: TTLCache(100, KEYS_KEPT_SECONDS))
-    _lock: threading.Lock = field(default_factory=threading.Lock)
-
-    def keep(self, token: str, typed: Typed) -> Typed:
-        """What the owner typed in this browser before a reload, or else `typed`."""
-        with self._lock:
-            kept = self._typed[token] = self._typed.get(token, typed)
-        return kept
+    # These are two, so that no number of visitors pushes out the owner's keys.
+    typed_by_owner: TypedMemory = field(default_factory=lambda: TypedMemory(100))
+    typed_by_visitors: TypedMemory = field(default_factory=lambda: TypedMemory(1000))
 
 
 @st.cache_resource(show_spinner=False)

@@ -4,13 +4,14 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import streamlit as st
+from pydantic import BaseModel, Field, PrivateAttr
 
 from playground.choices import read_json, tool_names
 from playground.i18n import N_, _
-from playground.own.mocks import check_parameters, checked_mocks
+from playground.own.mocks import check_parameters
 from playground.refusal import Refusal
 from playground.settings import checked_text
 from playground.trace.events import Mock
@@ -47,30 +48,39 @@ class Row:
         return schema | ({"description": checked_text(self.description)} if self.description else {})
 
 
-class Draft:
+class Draft(BaseModel):
     """What has been typed. It outlives the widgets, so a visit to another tool or page loses nothing."""
 
-    def __init__(self, mock: Mock | None = None) -> None:
-        self.key, self.replaces = uuid.uuid4().hex, mock.name if mock else ""
-        mock = mock or Mock(name="")
-        self.name, self.description, self.reply = mock.name, mock.description, mock.reply
-        self.json: str | None = None  # while the schema is edited as text
-        self.refusal: Refusal | None = None
-        self._lay_out(mock.parameters)
-        if not self.replaces:
-            self.rows.append(Row())
+    key: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    replaces: str = ""
+    seen: Mock | None = None  # the stored mock that Save may overwrite
+    name: str = ""
+    description: str = ""
+    reply: str = ""
+    rows: list[Row] = Field(default_factory=lambda: [Row()])
+    outer: dict[str, Any] = {}  # the schema's keywords that the rows do not show
+    text: str | None = None  # while the schema is edited as JSON
+    _refusal: Refusal | None = PrivateAttr(None)
+
+    @classmethod
+    def of(cls, mock: Mock, is_borrowed: bool) -> Self:
+        draft = cls(
+            replaces=mock.name, seen=None if is_borrowed else mock, **mock.model_dump(exclude={"parameters"})
+        )
+        draft._lay_out(mock.parameters)
+        return draft
 
     def _lay_out(self, schema: dict[str, Any]) -> None:
-        self._outer = {key: value for key, value in schema.items() if key not in ("properties", "required")}
-        self.rows: list[Row] = []
+        self.outer = {key: value for key, value in schema.items() if key not in ("properties", "required")}
+        self.rows = []
         for name, written in schema.get("properties", {}).items():
             kind = written["type"] if str(written.get("type")) in KINDS else ""
             required = name in schema.get("required", ())
             self.rows.append(Row(name, kind, written.get("description", ""), required, written))
 
     def parameters(self) -> dict[str, Any]:
-        if self.json is not None:
-            typed: Any = read_json(self.json) if self.json.strip() else {}
+        if self.text is not None:
+            typed: Any = read_json(self.text) if self.text.strip() else {}
             check_parameters(typed)
             return dict(typed)
         rows: dict[str, Row] = {}
@@ -81,17 +91,21 @@ class Draft:
             if name:
                 rows[name] = row
         required = [name for name, row in rows.items() if row.required]
-        schema = {"type": "object", **self._outer, "properties": {n: row.schema() for n, row in rows.items()}}
+        schema = {"type": "object", **self.outer, "properties": {n: row.schema() for n, row in rows.items()}}
         return schema | ({"required": required} if required else {})
 
     def show_json(self, wanted: bool) -> None:
         try:
             schema = self.parameters()
         except Refusal as refusal:
-            self.refusal = refusal
+            self._refusal = refusal
             return
         self._lay_out(schema)
-        self.json = json_text(schema) if wanted else None
+        self.text = json_text(schema) if wanted else None
+
+    def take_refusal(self) -> Refusal | None:
+        refusal, self._refusal = self._refusal, None
+        return refusal
 
     def mock(self) -> Mock:
         name, description, reply = map(checked_text, (self.name.strip(), self.description, self.reply))
@@ -128,12 +142,11 @@ def editor(viewer: Viewer, draft: Draft, close: Callable[[str], None]) -> None:
 def _parameters(draft: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{_('Parameters')}**", width="stretch")
-        st.toggle("JSON Schema", **bound(f"mock_view_{draft.key}", draft.json is not None, draft.show_json))
-    if draft.refusal:
-        error(draft.refusal)
-        draft.refusal = None
-    if draft.json is not None:
-        st.text_area("JSON Schema", height=220, label_visibility="collapsed", **_held(draft, "json"))
+        st.toggle("JSON Schema", **bound(f"mock_view_{draft.key}", draft.text is not None, draft.show_json))
+    if refusal := draft.take_refusal():
+        error(refusal)
+    if draft.text is not None:
+        st.text_area("JSON Schema", height=220, label_visibility="collapsed", **_held(draft, "text"))
         return
 
     def remove(key: str) -> None:
@@ -161,22 +174,24 @@ def _save(viewer: Viewer, draft: Draft) -> str:
     others = set(tool_names(setup, not viewer.is_owner)) - {draft.replaces}
     if mock.name.lower() in map(str.lower, others):
         raise Refusal("tool_name_taken", name=mock.name)
-    mocks = [mock if each.name == draft.replaces else each for each in setup.mocks]
+    is_renamed_loan = viewer.mocks.is_borrowed(draft.replaces) and mock.name.lower() != draft.replaces.lower()
+    try:
+        viewer.mocks.save(mock, "" if is_renamed_loan else draft.replaces, draft.seen)
+    except Refusal as refusal:
+        if refusal.code == "mock_differs":  # The person has now been told, so the next Save replaces it.
+            viewer.mocks.refresh()
+            draft.seen = viewer.mocks.own(draft.replaces)
+        raise
+    viewer.mocks.give_back(draft.replaces)
     tools = [mock.name if name == draft.replaces else name for name in setup.tools]
-    if mock not in mocks:
-        mocks, tools = [*mocks, mock], [*tools, mock.name]
     viewer.choose(
-        mocks=checked_mocks(mocks),
-        tools=tuple(dict.fromkeys(tools)),
+        tools=tuple(dict.fromkeys(tools if draft.replaces else [*tools, mock.name])),
         descriptions={name: text for name, text in setup.descriptions.items() if name != draft.replaces},
     )
+    viewer.refresh_mocks()
     return mock.name
 
 
 def delete(viewer: Viewer, name: str) -> None:
-    setup = viewer.setup
-    viewer.choose(
-        mocks=tuple(mock for mock in setup.mocks if mock.name != name),
-        tools=tuple(tool for tool in setup.tools if tool != name),
-        descriptions={tool: text for tool, text in setup.descriptions.items() if tool != name},
-    )
+    with viewer.noting():
+        viewer.mocks.delete(name)

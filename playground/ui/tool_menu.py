@@ -28,7 +28,10 @@ def choosable(viewer: Viewer) -> list[str]:
 def origins(viewer: Viewer) -> dict[str, str]:
     """A badge for each tool that is not built in."""
     sources = {name: own.source.name for name, own in own_tools().items()} if viewer.is_owner else {}
-    sources |= {mock.name: _("mock") for mock in viewer.setup.mocks}
+    sources |= {
+        mock.name: _("mock, not saved") if viewer.mocks.is_borrowed(mock.name) else _("mock")
+        for mock in viewer.setup.mocks
+    }
     return {name: f":violet-badge[{literal(clip(source, 30))}]" for name, source in sources.items()}
 
 

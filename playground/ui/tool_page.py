@@ -3,20 +3,22 @@
 import json
 import zlib
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import streamlit as st
+from pydantic import BaseModel, ValidationError
 
-from playground.choices import mocks_fit, tool_names
+from playground.choices import tool_names
 from playground.engine.caller import Caller
 from playground.engine.toolbox import tool_schema
 from playground.engine.trial import Trial, try_tool
 from playground.i18n import _
 from playground.keys import SERVICES
 from playground.tools import TOOLS
-from playground.ui import files, keys, tool_editor, tool_menu, tool_sources
+from playground.trace.events import Mock
+from playground.ui import drafts, files, keys, tool_editor, tool_menu, tool_sources
 from playground.ui.binding import member
 from playground.ui.forms import arguments_form, json_switch
 from playground.ui.markup import LONGEST_SHOWN, clip, json_text
@@ -27,11 +29,9 @@ from playground.ui.widgets import bound, explained, literal
 LONGEST_DESCRIPTION = 1500
 
 
-@dataclass
-class Bench:
+class Bench(BaseModel):
     tool: str = ""  # the one in view; empty for a new mock
-    drafts: dict[str, Draft] = field(default_factory=dict)  # by the tool that each replaces
-    trials: dict[str, Future[Trial]] = field(default_factory=dict)
+    drafts: dict[str, Draft] = {}  # by the tool that each replaces
 
     def new_mock(self) -> None:
         self.tool = ""
@@ -39,13 +39,27 @@ class Bench:
 
     def close_draft(self, next_tool: str) -> None:
         self.drafts.pop(self.tool, None)
-        self.trials.pop(next_tool, None)
+        _trials().pop(next_tool, None)
         self.tool = next_tool
+
+
+def _trials() -> dict[str, Future[Trial]]:
+    trials: dict[str, Future[Trial]] = st.session_state.setdefault("trials", {})
+    return trials
+
+
+def _bench(viewer: Viewer) -> Bench:
+    """It is one of the tab's drafts, so it comes back as JSON after a reload."""
+    bench = Bench()
+    with suppress(ValidationError):
+        bench = Bench.model_validate(viewer.drafts.get("bench"))
+    drafts.keep("bench", bench)
+    return bench
 
 
 def page(viewer: Viewer) -> None:
     viewer.write_url()
-    bench: Bench = st.session_state.setdefault("bench", Bench())
+    bench = _bench(viewer)
     origins = tool_menu.origins(viewer)
     names = tool_names(viewer.setup, not viewer.is_owner)
     if bench.tool not in names and bench.tool not in bench.drafts:
@@ -76,27 +90,42 @@ def _tool(viewer: Viewer, bench: Bench, name: str) -> None:
         st.subheader(literal(name), anchor=False, width="stretch")
         st.toggle(_("Give it to the agent"), **member(viewer, "tools", name, tool_menu.choosable(viewer)))
         if mock:
-            st.button(_("Edit"), on_click=lambda: bench.drafts.update({name: Draft(mock)}))
+            draft = partial(Draft.of, mock, viewer.mocks.is_borrowed(name))
+            st.button(_("Edit"), on_click=lambda: bench.drafts.update({name: draft()}))
             with st.popover(_("Delete"), key=f"delete_{name}"):
                 st.button(_("Delete this mock tool"), on_click=tool_editor.delete, args=[viewer, name])
     about = _(TOOLS[name].summary) if name in TOOLS else schema.get("description", "")
     st.text(clip(about, LONGEST_DESCRIPTION))
-    if mock and not mocks_fit(viewer.setup):
-        st.caption(
-            _(
-                "The mock tools are too long for the page's address. This tab keeps them, and so does the "
-                "link to a conversation."
-            )
-        )
+    if mock and viewer.mocks.is_borrowed(name):
+        _borrowed(viewer, mock)
     trial, shown = st.columns(2, gap="medium")
     with shown:
         st.markdown(f"**{_('What a model is told')}**")
         st.code(clip(json_text(schema), LONGEST_SHOWN), "json", wrap_lines=True)
     with trial:
-        _trial(viewer, bench, name, schema.get("parameters", {}))
+        _trial(viewer, name, schema.get("parameters", {}))
 
 
-def _trial(viewer: Viewer, bench: Bench, name: str, parameters: dict[str, Any]) -> None:
+def _borrowed(viewer: Viewer, mock: Mock) -> None:
+    own = viewer.mocks.own(mock.name)
+
+    def keep() -> None:
+        with viewer.noting():
+            viewer.mocks.save(mock, mock.name, own)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if own:
+            st.caption(
+                _("This mock came with a link, and only this tab uses it. Yours of that name is unchanged.")
+            )
+            st.button(_("Use mine"), on_click=viewer.mocks.give_back, args=[mock.name])
+            st.button(_("Replace mine"), on_click=keep)
+        else:
+            st.caption(_("This mock came with a link or a conversation, and only this tab has it."))
+            st.button(_("Keep it"), on_click=keep)
+
+
+def _trial(viewer: Viewer, name: str, parameters: dict[str, Any]) -> None:
     key = f"trial_{name}_{zlib.crc32(json.dumps(parameters).encode())}"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{_('Try it alone')}**", width="stretch")
@@ -114,13 +143,13 @@ def _trial(viewer: Viewer, bench: Bench, name: str, parameters: dict[str, Any]) 
     if spec and spec.side_effects:
         st.caption(_("A file that is written here is thrown away."))
 
-    going = bench.trials.get(name)
+    going = _trials().get(name)
     with explained():
         if st.button(_("Call it"), type="primary", icon=":material/play_arrow:"):
             if going:
-                bench.trials.pop(name).cancel()
+                _trials().pop(name).cancel()
             caller = Caller(viewer.setup, viewer.keyring, loan=loan)
-            going = bench.trials[name] = try_tool(caller, viewer.conversation, name, read())
+            going = _trials()[name] = try_tool(caller, viewer.conversation, name, read())
         if going:
             slot = st.empty()
             with slot, st.spinner(_("Waiting for the tool…"), show_time=True):

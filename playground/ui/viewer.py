@@ -5,35 +5,36 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import re
-import secrets
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from copy import copy
+from copy import copy, deepcopy
 from typing import Any
 
 import streamlit as st
 
-from playground import access, i18n
-from playground.choices import adopted, graph_names, read_setup, with_graph, write_setup
+from playground import i18n
+from playground.choices import adopted, graph_names, read_setup, ticked, with_graph, write_setup
 from playground.engine.agent import look_at
 from playground.engine.caller import CONTROLS, Caller
 from playground.engine.conversation import Conversation
 from playground.engine.lending import Loan
 from playground.engine.own_graph import NO_GRAPH, Shape
+from playground.engine.storage.preferences import Preferences
 from playground.engine.visitors import LOCAL_OWNER, discreetly
 from playground.i18n import N_, _
 from playground.keys import Keyring, visitor_keyring
 from playground.refusal import Refusal
-from playground.settings import DEFAULT_SETUP, MAX_TEXT
+from playground.settings import DEFAULT_SETUP
 from playground.sharing import link
 from playground.sharing.recording import Recording
 from playground.trace.branch import Branch
 from playground.trace.events import Setup
 from playground.trace.frame import Frame
 from playground.trace.log import Run, Trace
-from playground.ui.site import Typed, open_site
+from playground.ui.mock_tools import MockTools
+from playground.ui.site import open_site
 from playground.ui.study import Progress, Study
+from playground.ui.typed import Typed, admission, store_url
 from playground.ui.widgets import error
 
 PAGE_OF_TURNS = 15
@@ -56,35 +57,45 @@ HIDEABLE = {
 class Viewer:
     conversation: Conversation
 
-    def __init__(self) -> None:
-        self.site = open_site()
-        self.is_owner = self.site.is_configured and access.is_owner(st.context.ip_address, st.context.headers)
-        self.token = secrets.token_hex(16)  # until the browser says that it has one
-        self.recognised = False
+    def __init__(self, is_owner: bool, token: str, page: str) -> None:
+        """`token` names the browser, and `page` this load of the page. `arrival.py` restores the rest."""
+        self.site, self.is_owner, self.token = open_site(), is_owner, token
+        self.recognised = True
+        self.is_arriving = True  # until the page has caught up with what the tab holds
+        self.notices: list[Refusal] = []
+        self.preferences = Preferences(self.site.library.store, self.owner)
+        self.mocks = MockTools(self.preferences)
         self.typed = Typed()
         self.admitted = False  # to the lent keys, by their passcode
-        query = st.query_params.to_dict()
-        first = with_graph(DEFAULT_SETUP, graph_names(visitor=not self.is_owner)[0])
-        self.setup, self.notices = read_setup(query, first, visitor=not self.is_owner)
+        self.drafts: dict[str, Any] = {}  # see `drafts.py`
+        self.setup = with_graph(DEFAULT_SETUP, graph_names(visitor=not is_owner)[0])
         self.shape = Shape(NO_GRAPH)
         self.unloadable: Refusal | None = None  # why the chosen graph cannot be had just now
-        self._filled: dict[tuple[str, str], dict[str, str]] = {}
-        self._browsers_language = i18n.known(st.context.locale or "") or "en"
-        self.language = i18n.known(query.get("lang", "")) or self._browsers_language
+        self.language = first_language()
         self.tab = "step"
         self.has_menus = True  # the toolbar's are half of a rerun, so a run empties them until one is neared
         self.progress: dict[str, Progress] = {}
         self.study: Study | None = None
         self._aside: Viewer | None = None  # this viewer, as the lesson found it
         self.speed = 1.0
-        self.hidden = [name for name in HIDEABLE if name in re.findall(r"\w+", query.get("hide", "").lower())]
-        self.question = query.get("question", "")[:MAX_TEXT]  # for the box; a link never sends it
-        self.start_afresh()
+        self.hidden: list[str] = []
+        self.question = ""  # for the box; a link never sends it
         with suppress(Refusal):  # a storage fault shows when it stands in someone's way
             self.site.library.expire()
-        if link.PARAMETER in query:
-            with self.noting():
-                self.replay(link.unpack(query[link.PARAMETER]), query[link.PARAMETER])
+        with self.noting():
+            self._recall(page)
+        self._filled = deepcopy(self.typed.forms)  # Another tab must not change what this one shows and runs.
+        self.start_afresh()
+
+    def _recall(self, page: str) -> None:
+        """A visitor may be at a shared computer, so their keys last only until the page is reloaded."""
+        if self.is_owner:
+            self.typed = self.site.typed_by_owner.recall(self.token, self.preferences)
+        else:
+            self.typed = self.site.typed_by_visitors.recall(self.token + page, self.preferences)
+        if (loan := self.loan) and loan.lending.passcode:
+            self.admitted = self.preferences.get("admission") == admission(self.token, loan.lending.passcode)
+        self.mocks.refresh()
 
     @property
     def owner(self) -> str:
@@ -104,19 +115,25 @@ class Viewer:
     @property
     def caller(self) -> Caller:
         context = self.shape.context.parse(self.filled("context"))
-        return Caller(self.setup, self.keyring, self.site.pace, self.loan, context)
+        return Caller(ticked(self.setup), self.keyring, self.site.pace, self.loan, context)
 
     def type_url(self, service: str, url: str) -> None:
         self.typed.urls[service] = url
+        with self.noting():
+            store_url(self.preferences, service, url)
 
     def admit(self, loan: Loan, passcode: str) -> None:
         self.admitted = loan.lending.admits(passcode)
         if not self.admitted:
             raise Refusal("wrong_passcode")
+        self.preferences.set("admission", admission(self.token, loan.lending.passcode))
 
     def filled(self, form: str) -> dict[str, str]:
         """What was typed in the chosen graph's "input" or "context" form."""
         return self._filled.setdefault((self.setup.graph, form), {})
+
+    def fill(self, form: str, name: str, text: str) -> None:
+        self.filled(form)[name] = self.typed.forms.setdefault((self.setup.graph, form), {})[name] = text
 
     def look(self) -> bool:
         """Whether the chosen graph has changed. While its source is broken, it keeps its last shape."""
@@ -128,24 +145,6 @@ class Viewer:
             if self.shape.topology.name != self.setup.graph:
                 self.shape = Shape(NO_GRAPH, is_fixed=True)
         return before != (self.shape, self.unloadable and self.unloadable.facts)
-
-    def recognise(self, token: str, conversation: str, run: int | None) -> None:
-        """Take up what this browser had before a reload. The URL has the rest."""
-        self.recognised, self.token = True, token
-        if self.is_owner:
-            self.typed = self.site.keep(token, self.typed)
-        if self.conversation.journal.trace.runs:
-            return
-        self.conversation = self.site.library.new(self.owner)
-        if self.recording or self.question or self.notices:  # the address asks for something new
-            return
-        with self.noting():
-            if (found := self.site.library.open(conversation, self.owner)) and (tip := found.branch().tip):
-                self.open(found)
-                if run is not None and run < len(self.trace.runs):
-                    self.show_branch(run)
-                too_long = set(write_setup(tip.setup, whole=True)) - set(write_setup(tip.setup))
-                self.adopt(tip.setup, but=set(Setup.model_fields) - too_long)
 
     def open(self, conversation: Conversation) -> None:
         self.conversation = conversation
@@ -249,10 +248,20 @@ class Viewer:
     def choose_typed(self, name: str, text: str) -> None:
         self.setup, self.notices = read_setup({name: text}, self.setup, not self.is_owner)
 
-    def adopt(self, setup: Setup, but: Collection[str] = CONTROLS) -> None:
+    def adopt(self, setup: Setup, but: Collection[str] = CONTROLS, from_link: bool = False) -> None:
         """Set the pickers to what a run used, as far as this server has it: the run may be a stranger's."""
         kept = {name: getattr(self.setup, name) for name in but}
+        if not self.study:
+            (self.mocks.borrow if from_link else self.mocks.recall)(ticked(setup).mocks)
+            self.setup = self.mocks.in_setup(self.setup)
         self.setup = adopted(setup, self.setup, not self.is_owner).model_copy(update=kept)
+
+    def refresh_mocks(self) -> None:
+        """Another tab may have changed them. A lesson has its own."""
+        if not self.study:
+            with suppress(Refusal):  # a storage fault shows when it stands in someone's way
+                self.mocks.refresh()
+            self.setup = self.mocks.in_setup(self.setup)
 
     def ask(self, question: str) -> None:
         inputs = self.shape.inputs
@@ -264,6 +273,7 @@ class Viewer:
     @contextmanager
     def noting(self) -> Iterator[None]:
         """For callbacks, which run before the page is drawn: keep a refusal to show there."""
+        self.speak()
         try:
             with discreetly(self.owner):
                 yield
@@ -275,7 +285,7 @@ class Viewer:
         refusals = [standing, *self.notices] if standing else self.notices
         for refusal in {(each.code, str(each.facts)): each for each in refusals}.values():
             error(refusal)
-        if self.recognised:  # until then, a rerun is about to replace this page
+        if not self.is_arriving:  # or a rerun is about to replace this page
             self.notices = []
 
     def write_url(self) -> None:
@@ -291,12 +301,18 @@ class Viewer:
 
     def write_language(self) -> None:
         """So that a reload of any page keeps a language that the browser would not give."""
-        if st.query_params.get("lang", self._browsers_language) != self.language:
+        if st.query_params.get("lang", _browsers_language()) != self.language:
             st.query_params["lang"] = self.language
 
 
+def _browsers_language() -> str:
+    return i18n.known(st.context.locale or "") or "en"
+
+
+def first_language() -> str:
+    return i18n.known(st.query_params.get("lang", "")) or _browsers_language()
+
+
 def current_viewer() -> Viewer:
-    if "viewer" not in st.session_state:
-        st.session_state.viewer = Viewer()
     viewer: Viewer = st.session_state.viewer
     return viewer

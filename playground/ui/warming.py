@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 
 from streamlit import runtime
@@ -15,9 +15,9 @@ from streamlit import runtime
 PARTIAL_COLLECTIONS = 100
 
 
-def before_first_page() -> None:
-    """While the browser loads Streamlit."""
-    _in_background(_load_engine)
+def before_first_page(then: Callable[[], object]) -> None:
+    """While the browser loads Streamlit. `then` is called once the server is listening."""
+    _in_background(partial(_load_engine, then))
 
 
 @cache
@@ -27,11 +27,12 @@ def after_first_page() -> None:
     _in_background(_load_models)
 
 
-def _load_engine() -> None:
+def _load_engine(then: Callable[[], object]) -> None:
     """Nothing here may import streamlit-agraph, which registers its files only from a script's thread."""
     while not runtime.exists():  # until then, Streamlit has not read its flags
         time.sleep(0.02)
     import_module("playground.ui.shell")  # as a page does first, so that it waits here instead of racing
+    then()
 
 
 def _load_models() -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -22,7 +22,7 @@ def bound(name: str, value: Any, change: Callable[[Any], object]) -> dict[str, A
     When the value changes behind its back, the widget is replaced. Setting its state would be sent once
     only, which a closed popover or a quick rerun misses; the browser would then send the old value back.
     """
-    generations = st.session_state.setdefault("generations", Counter())
+    generations = _generations()
     if st.session_state.get(f"{name}__{generations[name]}", value) != value:
         generations[name] += 1
     generation = generations[name]
@@ -34,6 +34,23 @@ def bound(name: str, value: Any, change: Callable[[Any], object]) -> dict[str, A
             change(st.session_state[key])
 
     return {"key": key, "value": value, "on_change": on_change}
+
+
+def _generations() -> Counter[str]:
+    generations: Counter[str] = st.session_state.setdefault("generations", Counter())
+    return generations
+
+
+def replace_widget(name: str) -> None:
+    """Draw a bound widget anew, so that the value which the browser has for it is ignored."""
+    _generations()[name] += 1
+
+
+def continue_generations(widget_ids: Iterable[str]) -> None:
+    """Give bound widgets the keys that they had in the tab's last session. An id ends with the key."""
+    for id in widget_ids:
+        if found := re.fullmatch(r"[^-]+-[^-]+-(.+)__([0-9]{1,9})", id):
+            _generations()[found[1]] = int(found[2])
 
 
 def among(labels: Mapping[Any, str], binding: dict[str, Any]) -> dict[str, Any]:
@@ -77,7 +94,7 @@ def literal(text: str) -> str:
     """Text that stays text in a label or an alert, both of which render Markdown."""
     escaped = MARKS.sub(lambda mark: mark["inert"] or "\\" + mark[0], " ".join(text.split()))
     # Streamlit finds icons and emoji after it has read the escapes, so those are parted by a word joiner.
-    return re.sub(r"\\:(?=\S+\\:)", "\\\\:\u2060", escaped[:4000])
+    return re.sub(r"\\:(?=\S+\\:)", "\\\\:\u2060", escaped[:4000] + "…" * (len(escaped) > 4000))
 
 
 def error(refusal: Refusal) -> None:

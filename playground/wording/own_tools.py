@@ -42,6 +42,10 @@ FAULTS: dict[str, str] = {
         "“{name}” cannot be a tool's name. Use 1 to {limit} English letters, digits, _ or -."
     ),
     "tool_name_taken": N_("There is already a tool named “{name}”. Choose another name."),
+    "mock_differs": N_(
+        "Your saved “{name}” is not the one that you began from: it was changed in another tab, or this one "
+        "came with a link. Save again to replace it, or choose another name."
+    ),
     "too_many_mocks": N_("There can be at most {limit} mock tools. Delete one first."),
     "mocks_too_large": N_(
         "The mock tools have {length} characters together, and the limit is {limit}. Shorten a reply."

@@ -59,7 +59,9 @@ def visit(browser, warm_tab):
     problems, hosts, pages = [], {""}, []
 
     def overhear(request):
-        if urlsplit(request.url).netloc not in hosts:
+        address = urlsplit(request.url)
+        is_for_secret = (address.hostname, address.path, request.resource_type) == ("127.0.0.1", "/", "fetch")
+        if address.netloc not in hosts and not is_for_secret:
             problems.append(request.url)
 
     def complain(error):

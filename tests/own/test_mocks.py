@@ -83,7 +83,7 @@ def test_a_run_keeps_its_mock_through_a_pause_a_branch_and_a_link(driver):
     assert agent.results[0].failed and "minimum of 1" in agent.results[0].text
 
     shared = link.unpack(link.pack(link.for_link(agent.frame, False))[link.PARAMETER]).trace.runs[-1].setup
-    mine = DEFAULT_SETUP.model_copy(update={"mocks": (Mock(name="mine"),)})
+    mine = DEFAULT_SETUP.model_copy(update={"mocks": (*shared.mocks, Mock(name="mine"))})
     taken = adopted(shared, mine, visitor=True)
     assert (taken.mocks, taken.tools) == ((FLIGHT, Mock(name="mine")), WITH_FLIGHT.tools)
 
@@ -129,7 +129,7 @@ def test_a_mock_from_a_trace_is_checked_before_it_runs(driver):
 
 
 def test_the_editors_rows_keep_what_only_the_json_shows():
-    draft = Draft(FLIGHT)
+    draft = Draft.of(FLIGHT, is_borrowed=False)
     draft.show_json(True)
     draft.show_json(False)
     assert draft.mock() == FLIGHT

@@ -28,7 +28,8 @@ class Session:
         """Forget the page. Without this, opening again is a reconnection."""
         self.root, self.states, self._run, self._page = Node(), {}, "", ""
 
-    async def open(self):
+    async def open(self, first=None):
+        """`first` sends the first message, in place of a plain request for the page."""
         self._is_running, self._awaited = False, None  # the fragment asked for, or "" for the whole script
         self._timers, self._cache, self._finished = {}, {}, 0
         self._fault, self._changed, self._outbox = None, asyncio.Event(), asyncio.Queue()
@@ -43,7 +44,7 @@ class Session:
             open_timeout=PATIENCE,
         )
         self._tasks = [asyncio.create_task(self._read()), asyncio.create_task(self._write())]
-        self.rerun()
+        (first or self.rerun)()
 
     async def close(self):
         self._stop_timers(*self._timers)

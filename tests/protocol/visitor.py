@@ -3,6 +3,8 @@
 import asyncio
 import json
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 from streamlit.proto.Alert_pb2 import Alert
 
@@ -15,9 +17,12 @@ def carries(node, text):
 
 
 class Visitor(Session):
-    def __init__(self, url, query="", headers=None):
+    def __init__(self, url, query="", headers=None, is_at_the_machine=True):
         super().__init__(url, query, headers)
-        self.stored = dict.fromkeys(("token", "conversation", "progress", "mocks"))  # outlives a reload
+        self.is_at_the_machine = is_at_the_machine  # and so can reach the port that has the owner's secret
+        self.stored = dict.fromkeys(
+            ("token", "owner", "conversation", "progress", "tab")
+        )  # outlives a reload
         self._expected = {}
 
     async def __aenter__(self):
@@ -27,10 +32,14 @@ class Visitor(Session):
     async def __aexit__(self, *exception):
         await self.close()
 
-    async def open(self):
+    def unload(self):
+        super().unload()
+        self._first_session = None
+
+    async def open(self, first=None):
         """Returns once the server knows who this is."""
         self._greeted, self._is_known = None, False
-        await super().open()
+        await super().open(first)
         try:
             await self.until(lambda: self._is_known and self._awaited is None, "the page to load")
         except BaseException:
@@ -90,8 +99,16 @@ class Visitor(Session):
     def _greet(self, data):
         self._is_known = data["known"]
         if self._is_known:
-            self.stored |= {name: data[name] for name in ("conversation", "mocks") if data[name]}
-        elif self._greeted != data["token"]:
-            self._greeted = data["token"]
-            self.stored["token"] = self.stored["token"] or data["token"]
-            self.set_state_value(self._hub, "stored", self.stored | {"greeting": data["token"]})
+            self.stored |= {name: data[name] for name in ("conversation", "tab")}
+        elif self._greeted != (session := data["session"]):
+            self._greeted, self._first_session = session, self._first_session or session
+            self.stored["token"] = self.stored["token"] or session
+            port = self.is_at_the_machine and data["port"]
+            secrets = [self.stored["owner"], port and self._fetch_secret(port)]
+            greeting = {"session": session, "page": self._first_session, "secrets": [*filter(None, secrets)]}
+            self.set_state_value(self._hub, "greeting", self.stored | greeting)
+
+    def _fetch_secret(self, port):
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("GET", "/", headers={"Origin": self.url})
+            return connection.getresponse().read().decode()

@@ -1,14 +1,4 @@
-// Draws what the feed brings, sends clicks to Python, and keeps the browser's token.
-
-// Storage throws in some embedded frames. The page then works, but forgets on a reload.
-function remember(storage, name, value) {
-  try {
-    if (value) window[storage].setItem(`agent-playground.${name}`, value);
-    return window[storage].getItem(`agent-playground.${name}`);
-  } catch {
-    return null;
-  }
-}
+// Draws what the feed brings, sends clicks to Python, and stores what the tab must keep.
 
 // One lesson at a time, since other tabs may be at others.
 function keepProgress(lesson) {
@@ -72,11 +62,13 @@ function followTheme(shared) {
 export default function ({ data, setStateValue, setTriggerValue }) {
   const shared = (window.playground ??= { panes: {} });
   shared.act = (action) => setTriggerValue("action", action);
+  shared.reconnected = () => setTriggerValue("reconnected", true);
   awaitMenus(shared, data.menus ? null : () => setTriggerValue("menus", true));
   if (!shared.draw) {
     shared.diagram = new Diagram((node) => shared.act({ do: "node", node }));
     shared.draw = () => draw(shared);
     shared.feed = new Feed(shared.draw);
+    watchConnection(shared);
     followTheme(shared);
     mendMenus(shared);
     window.addEventListener("keydown", commitBeforeShortcut, true);
@@ -92,14 +84,11 @@ export default function ({ data, setStateValue, setTriggerValue }) {
   if (document.documentElement.lang !== lang) document.documentElement.lang = lang; // which restyles the page
 
   if (data.known) {
+    shared.isKnown = true;
     remember("sessionStorage", "conversation", data.conversation);
-    remember("sessionStorage", "mocks", data.mocks);
-  } else if (shared.greeted !== data.token) {
-    shared.greeted = data.token;
-    const token = remember("localStorage", "token") ?? remember("localStorage", "token", data.token);
-    const conversation = remember("sessionStorage", "conversation");
-    const progress = remember("localStorage", "progress");
-    const mocks = remember("sessionStorage", "mocks");
-    setStateValue("stored", { token: token ?? data.token, conversation, progress, mocks, greeting: data.token });
+    remember("sessionStorage", "tab", data.tab);
+  } else if (shared.greeted !== data.session) {
+    shared.greeted = data.session;
+    greet(shared, data).then((greeting) => setStateValue("greeting", greeting));
   }
 }

@@ -1,0 +1,62 @@
+// Tells each new session who this browser is and what this tab had. `arrival.py` reads it.
+
+// Storage throws in some embedded frames. The page then works, but forgets on a reload.
+function remember(storage, name, value) {
+  const key = `agent-playground.${name}`;
+  const fallback = (window.playground.unstored ??= {});
+  try {
+    if (value !== undefined) window[storage].setItem(key, value);
+    return fallback[name] ?? window[storage].getItem(key);
+  } catch {
+    return (fallback[name] = value ?? fallback[name] ?? null);
+  }
+}
+
+const questionBox = () => document.querySelector("[data-testid=stChatInputTextArea]");
+
+// The secret of the terminal's link leaves the address, and so the browser's history and bookmarks.
+function takeSecretFromAddress() {
+  const secret = location.hash.match(/^#owner=(\w+)/)?.[1];
+  if (!secret) return false;
+  remember("localStorage", "owner", secret);
+  history.replaceState(history.state, "", location.pathname + location.search);
+  return true;
+}
+
+// Only a browser on the server's machine reaches this port.
+async function fetchSecret(port) {
+  try {
+    const reply = await fetch(`http://127.0.0.1:${port}/`, { signal: AbortSignal.timeout(15000) });
+    return reply.ok ? await reply.text() : null;
+  } catch {
+    return null;
+  }
+}
+
+async function greet(shared, { session, port }) {
+  shared.page ??= session;
+  const secrets = [remember("localStorage", "owner"), port && (await fetchSecret(port))];
+  return {
+    session,
+    page: shared.page,
+    token: remember("localStorage", "token") ?? remember("localStorage", "token", session),
+    secrets: secrets.filter(Boolean),
+    progress: remember("localStorage", "progress"),
+    conversation: remember("sessionStorage", "conversation"),
+    tab: remember("sessionStorage", "tab"),
+    question: shared.page === session ? remember("sessionStorage", "question") : null,
+  };
+}
+
+function watchConnection(shared) {
+  takeSecretFromAddress();
+  window.addEventListener("hashchange", () => takeSecretFromAddress() && location.reload());
+  window.addEventListener("pagehide", () => {
+    const text = questionBox()?.value;
+    if (text || shared.isKnown) remember("sessionStorage", "question", text ?? "");
+  });
+  // Streamlit reconnects without running the script, and a dialog's clicks would then reach no session.
+  const app = document.querySelector(".stApp");
+  const rerun = () => app.dataset.testConnectionState === "CONNECTED" && shared.reconnected();
+  new MutationObserver(rerun).observe(app, { attributeFilter: ["data-test-connection-state"] });
+}

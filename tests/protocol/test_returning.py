@@ -1,0 +1,181 @@
+"""A tab that comes back: after a reload, after its session was dropped, or after a restart of the server."""
+
+import asyncio
+import json
+import re
+import sys
+from functools import wraps
+from urllib.parse import parse_qs, urlencode
+
+import pytest
+
+from tests.browser.serving import App
+from tests.driving import HELLO, ROOT, TWO_CITIES, until
+from tests.fakes.chat_server import FakeChat
+from tests.protocol.visitor import Visitor
+
+MODEL = "deepseek:deepseek-flash"
+PROXIED = {"X-Forwarded-For": "192.0.2.1"}
+
+
+def in_a_loop(test):
+    return wraps(test)(lambda **fixtures: asyncio.run(test(**fixtures)))
+
+
+@pytest.fixture(scope="module")
+def chat():
+    with FakeChat("deepseek") as chat:
+        yield chat
+
+
+@pytest.fixture(scope="module")
+def app(chat, tmp_path_factory):
+    lending = {"PLAYGROUND_LEND_MODELS": MODEL, "PLAYGROUND_LEND_PASSCODE": "open sesame"}
+    servers = chat.environment | {"LLAMACPP_BASE_URL": chat.base_url}
+    graph = f"{ROOT}/tests/fixtures/own/shapes/runtime_context.py:graph"
+    command = (sys.executable, "-m", "tests.browser.with_test_graphs", graph)
+    with App(tmp_path_factory.mktemp("returning"), servers | lending, command) as app:
+        yield app
+
+
+async def come_back(tab, first=None):
+    """In a new session, with the old page still on screen."""
+    await tab.close()
+    await tab.open(first)
+    await tab.rest()
+
+
+async def enter(tab, kind, label, text, number=0):
+    tab.set(tab.find(kind, label=label)[number], string_value=text)
+    await tab.rest()
+
+
+def entered(tab, label):
+    return [tab.states[node.id].string_value for node in tab.find("text_input", label=label)]
+
+
+def is_owner(tab):
+    return bool(tab.find("text_input", label="Base URL"))
+
+
+@in_a_loop
+async def test_local_headers_make_no_owner_and_the_printed_link_does(app):
+    async with Visitor(app.url, "graph=agent_loop", is_at_the_machine=False) as tab:
+        await tab.rest()
+        assert not is_owner(tab)
+        tab.stored["owner"] = until(lambda: re.search(r"#owner=(\w+)", app.log.read_text()))[1]
+        await tab.reload()
+        await tab.rest()
+        assert is_owner(tab)
+
+
+@in_a_loop
+async def test_the_first_question_and_the_first_click_reach_a_new_session(app):
+    async with Visitor(app.url, "graph=agent_loop") as tab:
+        await tab.rest()
+        tab.ask(f"{HELLO} First1x")
+        await tab.rest()
+        await come_back(tab, lambda: tab.ask(f"{HELLO} Second2x"))
+        assert tab.shows("First1x") and tab.shows("Second2x")
+        assert json.loads(tab.stored["tab"])["runs"] == 2
+        await come_back(tab, lambda: tab.set(*tab.find("checkbox", label="Step mode"), bool_value=True))
+        assert "step_mode=on" in tab.query
+        await come_back(tab, lambda: tab.click(label="New"))
+        assert json.loads(tab.stored["tab"])["runs"] == 0
+
+
+@in_a_loop
+async def test_verdicts_and_edits_outlive_stop_retry_a_reload_and_the_session(app):
+    async with Visitor(app.url, "graph=agent_loop&approve=on") as tab:
+        await tab.rest()
+        tab.ask(TWO_CITIES)
+        await tab.rest()
+        tab.set(tab.find("button_group", label="Verdict")[0], string_array_value={"data": ["Reject"]})
+        await tab.rest()
+        await enter(tab, "text_input", "Reason, which the model will read", "Reason1x")
+        await enter(tab, "text_input", "city *", "Oslo", 1)
+        for button in ("Stop", "Retry"):
+            tab.click(label=button)
+            await tab.rest()
+        await tab.reload()
+        await tab.rest()
+        assert entered(tab, "city *") == ["Beijing", "Oslo"]
+        await come_back(tab, lambda: tab.click("continue"))
+        assert tab.shows("Reason1x") and tab.shows("Oslo")
+
+
+@in_a_loop
+async def test_an_old_pages_click_does_not_approve_what_it_never_showed(app):
+    async with Visitor(app.url, "graph=agent_loop&step_mode=on&approve=on") as tab:
+        await tab.rest()
+        tab.ask(TWO_CITIES)
+        await tab.rest()
+        other = Visitor(app.url, tab.query)
+        other.stored |= tab.stored
+        async with other:
+            await other.rest()
+            other.click("step")
+            await other.rest()
+        await come_back(tab, lambda: tab.click("continue"))
+        assert json.loads(tab.stored["tab"])["runs"] == 2
+        assert "another tab" in tab.errors[0]
+
+
+@in_a_loop
+async def test_a_passcode_outlives_a_reload_in_its_own_browser_only(app):
+    async with Visitor(app.url, f"model={MODEL}", PROXIED) as tab:
+        await tab.rest()
+        await enter(tab, "text_input", "Class passcode", "open sesame")
+        await tab.reload()
+        await tab.rest()
+        assert not tab.find("text_input", label="Class passcode")
+        tab.stored["token"] = None
+        await tab.reload()
+        await tab.rest()
+        assert tab.find("text_input", label="Class passcode")
+
+
+@in_a_loop
+async def test_a_reload_keeps_the_context_and_a_prompt_too_long_for_the_address(app):
+    async with Visitor(app.url) as tab:
+        await tab.rest()
+        await enter(tab, "text_input", "user *", "Ada1x")
+        await tab.reload()
+        await tab.rest()
+        assert entered(tab, "user *") == ["Ada1x"]
+        assert "Ada1x" not in json.dumps(tab.stored)
+        await enter(tab, "selectbox", "Graph", "agent_loop")
+        await enter(tab, "text_area", "System prompt", prompt := "Be brief. " * 500)
+        await tab.reload()
+        await tab.rest()
+        assert tab.find("text_area", label="System prompt")[0].proto.default == prompt
+
+
+@in_a_loop
+async def test_an_unticked_mock_leaves_the_address_and_stays_in_the_tab(app):
+    query = urlencode({"graph": "agent_loop", "mocks": '[{"name": "a"}, {"name": "b"}]', "tools": "a"})
+    async with Visitor(app.url, query) as tab:
+        await tab.rest()
+        assert parse_qs(tab.query)["mocks"] == ['[{"name":"a"}]']
+        await tab.reload()
+        await tab.rest()
+        assert tab.find("checkbox", "tools_b__0")
+
+
+@in_a_loop
+async def test_after_a_restart_retry_goes_to_the_typed_url(app):
+    with FakeChat("llamacpp") as typed:
+        async with Visitor(app.url, "graph=agent_loop&model=llamacpp:local") as tab:
+            await tab.rest()
+            await enter(tab, "text_input", "Base URL", typed.base_url)
+            typed.fail("no_balance")
+            tab.ask(HELLO)
+            await tab.rest()
+            app.kill()
+            app.start()
+            typed.say("Answer1x")
+            await tab.reload()
+            await tab.rest()
+            tab.click(label="Retry")
+            await tab.rest()
+            assert tab.shows("Answer1x")
