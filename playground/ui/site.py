@@ -11,6 +11,7 @@ from playground.engine.lending import Lending, read_lending
 from playground.engine.library import Library
 from playground.engine.storage.store import Store, open_store
 from playground.refusal import Refusal
+from playground.setting_names import check_settings
 from playground.settings import load_environment, whole_number
 from playground.ui.typed import TypedMemory
 
@@ -31,12 +32,12 @@ class Site:
 
 @st.cache_resource(show_spinner=False)
 def open_site() -> Site:
-    problems, lending, is_configured, pace = [], None, False, DEMO_TOKEN_MS
+    problems, lending, is_configured, pace = check_settings(Path.cwd()), None, False, DEMO_TOKEN_MS
     try:
         load_environment(Path.cwd())
         is_configured = True
         pace = whole_number(os.environ, "PLAYGROUND_DEMO_TOKEN_MS", pace)
-        lending = read_lending(os.environ)
+        lending = None if problems else read_lending(os.environ)
     except Refusal as refusal:
         problems.append(refusal)
     try:

@@ -14,6 +14,7 @@ import streamlit as st
 
 from playground import i18n
 from playground.choices import adopted, graph_names, read_setup, ticked, with_graph, write_setup
+from playground.engine.addresses import network_of
 from playground.engine.agent import look_at
 from playground.engine.caller import CONTROLS, Caller
 from playground.engine.conversation import Conversation
@@ -110,7 +111,9 @@ class Viewer:
     def loan(self) -> Loan | None:
         if self.is_owner or not self.site.lending:
             return None
-        return Loan(self.site.lending, os.environ, self.site.library.store, self.owner, self.admitted)
+        lending, forwarded = self.site.lending, st.context.headers.get_all("X-Forwarded-For")
+        network = network_of(st.context.ip_address, forwarded, lending.proxies)
+        return Loan(lending, os.environ, self.site.library.store, self.owner, self.admitted, network)
 
     @property
     def caller(self) -> Caller:
