@@ -2,6 +2,9 @@
 
 A model writes the query, so it runs in a process of its own: this file, as a script. That process can be
 killed on time, and SQLite's memory limit, which holds for a whole process, touches nothing else.
+
+A table `_notes` may say what was left out or in doubt when the files were read. A result ends with the notes
+on the tables and columns that its query read.
 """
 
 import csv
@@ -25,7 +28,11 @@ MAX_RESULT = 10_000  # characters
 MAX_CELL = 1000
 MAX_MEGABYTES = 128
 MAX_DESCRIPTION = 4000
-PURPOSE = f"Run one read-only SQLite SELECT on the user's tables. It returns CSV, at most {MAX_ROWS} rows."
+MAX_NOTES = 3000
+PURPOSE = (
+    f"Run one read-only SQLite SELECT on the user's tables. It returns CSV, at most {MAX_ROWS} rows. "
+    "Notes on how the files were read may follow: tell the user of those that bear on your answer."
+)
 NO_TABLES = "There are no tables. Ask the user to upload a CSV or Excel file."
 ONLY_SELECT = "Only one SELECT is allowed: no writing, ATTACH, VACUUM, PRAGMA or extensions."
 READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
@@ -42,7 +49,12 @@ def quoted(name: str, mark: str = '"') -> str:
 
 
 def table_names(db: sqlite3.Connection) -> list[str]:
-    return [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    rows = db.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name != '_notes'")
+    return [name for (name,) in rows]
+
+
+def has_notes(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = '_notes'").fetchone())
 
 
 def outline(db: sqlite3.Connection, table: str, examples: int) -> str:
@@ -50,7 +62,7 @@ def outline(db: sqlite3.Connection, table: str, examples: int) -> str:
     lines = [f"Table {quoted(table)}:"]
     for column, kind in db.execute("SELECT name, type FROM pragma_table_info(?)", (table,)).fetchall():
         values = []
-        if kind in ("TEXT", "NUMERIC") and examples:  # the second is numbers with a few words among them
+        if kind in ("TEXT", "NUMERIC") and examples:
             first = f"SELECT {quoted(column)} AS value FROM {quoted(table)} LIMIT 200"
             is_short = "typeof(value) = 'text' AND length(value) <= 30"
             short = f"SELECT DISTINCT value FROM ({first}) WHERE {is_short} LIMIT {examples}"
@@ -74,7 +86,7 @@ def describe(database: Path) -> str:
     return f"{shown}\nThere are more. To see them: SELECT sql FROM sqlite_master"
 
 
-def authorize(action: int, table: str | None, name: str | None, *_: str | None) -> int:
+def authorize(action: int, table: str | None, name: str | None) -> int:
     unsafe = action == sqlite3.SQLITE_FUNCTION and name in ("load_extension", "fts3_tokenizer")
     # SQLite asks this of itself when it sets up json_each. A query cannot do it: the file is read-only.
     inner = action == sqlite3.SQLITE_UPDATE and table == "sqlite_master"
@@ -98,6 +110,32 @@ def listing(cursor: sqlite3.Cursor) -> str:
     return text if count else f"{text}\n(No rows.)"
 
 
+def notes(db: sqlite3.Connection, sql: str, read: set[tuple[str, str]]) -> str:
+    """`read` has the tables and columns that the query read, in lower case."""
+    tables, found = {table for table, _column in read}, []
+    added = re.findall(
+        r"""\b(?:sum|avg|total)\(\s*(?:\w+\.)?["`[]?([^"`\]]{1,80}?)["`\]]?\s*\)""", sql.lower()
+    )
+    for table in (each for each in table_names(db) if each.lower() in tables):
+        for column, kind in db.execute("SELECT name, type FROM pragma_table_info(?)", (table,)):
+            if (
+                kind in ("TEXT", "NUMERIC")
+                and column.lower() in added
+                and (table.lower(), column.lower()) in read
+            ):
+                found.append((table, f"{column} holds text, of which SQLite adds only the leading digits."))
+        select = 'SELECT "column", text FROM _notes WHERE about = ? ORDER BY rowid'
+        for column, text in db.execute(select, (table,)) if has_notes(db) else ():
+            if column is None or (table.lower(), column.lower()) in read:
+                found.append((table, text))
+    text = ""
+    for table, note in found:
+        if len(text) > MAX_NOTES:
+            return f"{text}\nNote: There are more. To see them: SELECT about, text FROM _notes"
+        text += f"\nNote on {table}: {note}"
+    return text
+
+
 def strict(sql: str) -> str:
     """SQLite takes a misspelled "name" for a string, and sums it to 0. A misspelled `name` is an error."""
 
@@ -109,16 +147,27 @@ def strict(sql: str) -> str:
 
 def run(database: Path, sql: str) -> tuple[bool, str]:
     """In the query's own process: whether it worked, and the rows or the reason."""
+    read: set[tuple[str, str]] = set()
+
+    def watch(action: int, table: str | None, name: str | None, *_: str | None) -> int:
+        if action == sqlite3.SQLITE_READ:
+            read.add((str(table).lower(), str(name).lower()))
+        return authorize(action, table, name)
+
     try:
         db = connect(database)
         db.execute(f"PRAGMA hard_heap_limit = {MAX_MEGABYTES * 2**20}")
         db.execute("PRAGMA temp_store = MEMORY")  # or a large sort would spill into a file
         db.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 1_000_000)
-        db.set_authorizer(authorize)
+        db.set_authorizer(watch)
         db.execute(f"EXPLAIN {strict(sql)}")
         cursor = db.execute(sql)
-        return (True, listing(cursor)) if cursor.description else (False, ONLY_SELECT)
+        if not cursor.description:
+            return False, ONLY_SELECT
+        rows = listing(cursor)
+        db.set_authorizer(None)
+        return True, f"{rows}\n{noted}" if (noted := notes(db, sql, read)) else rows
     except MemoryError:
         return False, f"The query needs more than {MAX_MEGABYTES} MB. Filter before you join or sort."
     except (sqlite3.Error, ValueError) as error:

@@ -33,16 +33,27 @@ def expression(query: str) -> str:
     return " OR ".join(f'"{term}"' for term in dict.fromkeys(terms)) or '""'
 
 
+def notes(db: sqlite3.Connection) -> str:
+    """What could not be read when the files were uploaded, such as scanned pages."""
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = '_notes'").fetchone():
+        return ""
+    rows = db.execute("SELECT about, text FROM _notes ORDER BY rowid LIMIT 20")
+    return "".join(f"\nNote on {file}: {text}" for file, text in rows)
+
+
 def search(database: Path, query: str) -> str:
-    files = ""
+    files = noted = ""
     if database.is_file():
         with closing(sqlite3.connect(f"{database.resolve().as_uri()}?mode=ro", uri=True)) as db:
+            noted = f"\n{text}" if (text := notes(db)) else ""
             if found := db.execute(RANKED, (expression(query), MAX_RESULTS)).fetchall():
-                return "\n\n".join(f"[{file}, {place}]\n{text}" for file, place, text in found)
+                return "\n\n".join(f"[{file}, {place}]\n{text}" for file, place, text in found) + noted
             files = ", ".join(name for (name,) in db.execute("SELECT name FROM files WHERE passages"))
     if not files:
         raise ToolException("There are no documents. Ask the user to upload a text, Markdown or PDF file.")
-    raise ToolException(f"No passage has those words. Try others, in the language of the files: {files}.")
+    raise ToolException(
+        f"No passage has those words. Try others, in the language of the files: {files}.{noted}"
+    )
 
 
 def build(folder: Path) -> BaseTool:

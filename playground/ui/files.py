@@ -9,12 +9,13 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from playground.engine.uploads.folder import Upload, Uploads, listed, opening
+from playground.engine.uploads.folder import Upload, Uploads, listed, opening, shown_name
 from playground.engine.uploads.reading import SUFFIXES
 from playground.engine.visitors import discreetly
 from playground.i18n import _, ngettext
 from playground.refusal import Refusal
 from playground.tools import SAMPLES
+from playground.ui.upload_notes import details
 from playground.ui.viewer import Viewer
 from playground.ui.widgets import error, explained, literal
 
@@ -57,6 +58,7 @@ def panel(viewer: Viewer) -> None:
             disabled=not (viewer.is_owner or viewer.recognised),  # until then, the files would be nobody's
         ):
             st.session_state.upload_refusals = list(_add(viewer, uploads, files))
+            st.session_state.new_uploads = {shown_name(file.name) for file in files}
             st.session_state.upload_batch += 1
             _release(files)
             st.rerun()
@@ -102,6 +104,7 @@ def _row(viewer: Viewer, uploads: Uploads, upload: Upload) -> None:
             st.text(upload.name)
             st.caption(about)
         st.button(_("Remove"), key=f"remove_upload_{upload.name}", type="tertiary", on_click=remove)
+    details(uploads.folder, upload, is_new=upload.name in st.session_state.get("new_uploads", ()))
 
 
 def examples(viewer: Viewer) -> list[str]:

@@ -31,8 +31,4 @@ FAULTS = {
         "Line {line} of {name} has {found} cells, but its header has {wanted}. Put quotes around values "
         "that hold the separator."
     ),
-    "upload_ambiguous_number": N_(
-        "In {name}, {value} in the column {column} could be a decimal or thousands. Save the file as .xlsx,"
-        " or write its numbers like 1234.5, with only commas between cells."
-    ),
 }

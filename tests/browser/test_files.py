@@ -52,3 +52,19 @@ def test_a_question_asked_while_files_are_read_loses_none_of_them(playground):
     for left in reversed(range(6)):
         screen.click("Remove", screen.menu)
         expect(screen.button("Remove", screen.menu)).to_have_count(left)
+
+
+def test_a_new_table_shows_its_first_rows_and_what_was_left_out(playground):
+    screen = playground("tools=query_tables")
+    screen.click("Tools (1)")
+    table = b"<b>item</b>,price\nNut,9\nBolt,<i>ask</i>\nCog,110\nTotal,119\n"
+    screen.menu.locator("input[type=file]").set_input_files(
+        {"name": "a.csv", "mimeType": "", "buffer": table}
+    )
+    shown = screen.menu.locator(".upload-notes")
+    expect(shown.locator("th")).to_have_text(["<b>item</b>text", "pricewhole number", "price as writtentext"])
+    expect(shown.locator("li")).to_have_text(["Row 5: Total | 119", "Row 3: <i>ask</i>"])
+    screen.menu.get_by_text("How it was read · 1 thing to check").click()
+    expect(shown).to_have_count(0)
+    screen.click("Remove", screen.menu)
+    expect(screen.menu).to_contain_text("handbook.md")

@@ -52,7 +52,7 @@ def test_a_csv_file_reads_the_same_however_it_was_saved(data):
         ("id,tel\n110101199003071234,+8610", {"id": ["110101199003071234"], "tel": ["+8610"]}),
         ("p,q\n$3.50,5%\n($2),n/a", {"p ($)": [3.5, -2], "q (%)": [5, None]}),
         ("p\n$3\n€4", {"p": ["$3", "€4"]}),
-        ("n\n1\n2\n30\nunknown", {"n": [1, 2, 30, "unknown"]}),
+        ("n\n1\n2\n30\nunknown", {"n": [1, 2, 30, None]}),
         ("a,b\n2026/1/5,01/02/2026", {"a": ["2026-01-05"], "b": ["01/02/2026"]}),
         ("a;b\n1.234;2,5", {"a": [1234], "b": [2.5]}),
         ("who,n,weight\n,-,kg\nBo,1,3\n-,-,-", {"who": ["Bo"], "n": [1], "weight kg": [3]}),
@@ -114,8 +114,6 @@ def test_a_pdf_that_only_forbids_editing_is_read_by_page():
         ("renamed.csv", (FIXTURES / "report.xlsx").read_bytes(), "upload_not_text"),
         ("a.csv", "a,b\n1,2\n3,4,5\n6,7", "upload_ragged"),
         ("a.csv", 'a,b\n1,"2\n3,4', "upload_quotes"),
-        ("a.csv", "a;b\nx;1.234", "upload_ambiguous_number"),
-        ("a.csv", 'sizes,price\n"1,5",1.234', "upload_ambiguous_number"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
 )

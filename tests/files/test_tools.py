@@ -57,7 +57,7 @@ def test_the_description_shows_tables_columns_and_values(query):
 
 def test_a_description_is_bounded_and_says_where_the_rest_is(tools_over):
     query = tools_over({"wide.csv": ",".join(f"column {n}" for n in range(400))})[1]
-    assert len(query.description) < 4200
+    assert len(query.description) < 4300
     assert '"column 1"' in result(query, sql=query.description.rpartition(": ")[2])
 
 

@@ -1,7 +1,8 @@
 """One person's uploaded files, kept in the form that `search_files` and `query_tables` read.
 
-A folder holds `passages.db`, with the list of files and the search index, and `tables.db`, with nothing but
-the tables. The originals are not kept, and no name from a file ever becomes a path.
+A folder holds `passages.db`, with the list of files and the search index, and `tables.db`, with the tables.
+Each has the reader's notes in `_notes`, a name that no upload can get. The originals are not kept, and no
+name from a file ever becomes a path.
 """
 
 import hashlib
@@ -10,22 +11,23 @@ import re
 import shutil
 import sqlite3
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from playground.engine.uploads.reading import SUFFIXES, Content, Limits, read_apart, suffix
+from playground.engine.uploads.notes import Note
+from playground.engine.uploads.reading import MAX_TABLES, SUFFIXES, Content, Limits, read_apart, suffix
 from playground.engine.uploads.tables import MAX_NAME, Table, unique
 from playground.engine.visitors import LOCAL_OWNER
 from playground.refusal import Refusal
-from playground.tools.query_tables import quoted
+from playground.tools.query_tables import connect, has_notes, quoted
 
 OWNER_LIMITS = Limits(files=50, megabytes=20, cells=2_000_000, seconds=60)
 VISITOR_LIMITS = Limits(files=5, megabytes=5, cells=200_000, seconds=15)
 VISITORS_BYTES = 2**30  # all together, since anyone can become a new visitor
-MAX_TABLES = 100
 MAX_FILE_NAME = 120
+FIRST_ROWS = 5
 
 SCHEMA = """
     PRAGMA main.auto_vacuum = FULL;
@@ -34,6 +36,8 @@ SCHEMA = """
     CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, passages INTEGER, tables TEXT);
     CREATE VIRTUAL TABLE IF NOT EXISTS passages
     USING fts5(words, file UNINDEXED, place UNINDEXED, text UNINDEXED, tokenize = 'porter unicode61');
+    CREATE TABLE IF NOT EXISTS main._notes (about, "column", text, code, facts, places);
+    CREATE TABLE IF NOT EXISTS sheets._notes (about, "column", text, code, facts, places);
 """
 
 
@@ -41,6 +45,11 @@ class Upload(NamedTuple):
     name: str
     passages: int
     tables: dict[str, int]  # the rows of each
+
+
+class Preview(NamedTuple):
+    types: dict[str, str]  # by column
+    rows: list[tuple[object, ...]]
 
 
 def shown_name(name: str) -> str:
@@ -57,6 +66,27 @@ def listed(folder: Path) -> list[Upload]:
         is_ready = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'files'").fetchall()
         rows = db.execute("SELECT * FROM files ORDER BY rowid").fetchall() if is_ready else []
     return [Upload(name, passages, json.loads(tables)) for name, passages, tables in rows]
+
+
+def preview(folder: Path, table: str) -> Preview:
+    with _explained(folder), closing(connect(folder / "tables.db")) as db:
+        types = dict(db.execute("SELECT name, type FROM pragma_table_info(?)", (table,)))
+        return Preview(types, db.execute(f"SELECT * FROM {quoted(table)} LIMIT {FIRST_ROWS}").fetchall())
+
+
+def notes_on(folder: Path, upload: Upload, with_places: bool = True) -> dict[str, list[Note]]:
+    """By the name of each table, or for a document by its own."""
+    places = "places" if with_places else "'[]'"
+    select = f"SELECT code, facts, {places} FROM _notes WHERE about = ? ORDER BY rowid"
+    path = folder / ("tables.db" if upload.tables else "passages.db")
+    with _explained(folder), closing(connect(path)) as db:
+        return {
+            about: [
+                Note(code, json.loads(facts), json.loads(found))
+                for code, facts, found in (db.execute(select, (about,)) if has_notes(db) else ())
+            ]
+            for about in upload.tables or [upload.name]
+        }
 
 
 def opening(folder: Path) -> str:
@@ -121,15 +151,18 @@ def keep(folder: Path, name: str, content: Content, most_files: int) -> None:
         _forget(db, name)
         if db.execute("SELECT count(*) FROM files").fetchone()[0] >= most_files:
             raise Refusal("upload_too_many", name=name, limit=most_files)
-        taken = {table.lower() for (table,) in db.execute("SELECT name FROM sheets.sqlite_master")}
+        names = db.execute("SELECT name FROM sheets.sqlite_master WHERE name != '_notes'")
+        taken = {table.lower() for (table,) in names}
         if len(taken) + len(content.tables) > MAX_TABLES:
             raise Refusal("upload_too_many_tables", name=name, limit=MAX_TABLES)
-        rows = {}
+        rows, has_sheets = {}, len({table.name for table in content.tables}) > 1
         for table in content.tables:
             stem = name.rpartition(".")[0]
-            title = unique(_identifier(f"{stem} {table.name}" if content.tables[1:] else stem), taken)
+            title = unique(_identifier(f"{stem} {table.name}" if has_sheets else stem), taken)
             taken.add(title.lower())
             rows[title] = _create(db, title, table)
+            _note(db, "sheets", title, table.notes)
+        _note(db, "main", name, content.notes)
         passages = ((indexed(text), name, place, text) for place, text in content.passages)
         db.executemany("INSERT INTO main.passages VALUES (?, ?, ?, ?)", passages)
         db.execute("INSERT INTO main.files VALUES (?, ?, ?)", (name, len(content.passages), json.dumps(rows)))
@@ -149,12 +182,21 @@ def _create(db: sqlite3.Connection, title: str, table: Table) -> int:
     return len(table.columns[0].values)
 
 
+def _note(db: sqlite3.Connection, database: str, about: str, notes: Iterable[Note]) -> None:
+    for note in notes:
+        stored = (json.dumps(each, ensure_ascii=False) for each in (note.facts, note.places))
+        row = (about, note.facts.get("column"), note.for_model(), note.code, *stored)
+        db.execute(f"INSERT INTO {database}._notes VALUES (?, ?, ?, ?, ?, ?)", row)
+
+
 def _forget(db: sqlite3.Connection, name: str) -> None:
     for passages, tables in db.execute(
         "SELECT passages, tables FROM files WHERE name = ?", (name,)
     ).fetchall():
         for table in json.loads(tables):
             db.execute(f"DROP TABLE sheets.{quoted(table)}")
+            db.execute("DELETE FROM sheets._notes WHERE about = ?", (table,))
+        db.execute("DELETE FROM main._notes WHERE about = ?", (name,))
         if passages:
             db.execute("DELETE FROM passages WHERE file = ?", (name,))
             db.execute("INSERT INTO passages(passages) VALUES ('optimize')")  # or the index keeps its words

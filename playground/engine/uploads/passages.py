@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
+from playground.engine.uploads.notes import Note, quote
 from playground.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -90,20 +91,28 @@ def page_text(page: "PdfPage") -> str:
     return MARKS.sub("", TRUE_HYPHEN.sub("-", text))
 
 
-def from_pdf(data: bytes, name: str) -> Iterator[Passage]:
+def from_pdf(data: bytes, name: str) -> tuple[list[Passage], list[Note]]:
     import pypdfium2
 
-    has_text = False
+    passages: list[Passage] = []
+    without_text: list[list[int]] = []  # runs of pages
     try:
         document = pypdfium2.PdfDocument(data)
         document.init_forms()
         for number, text in enumerate(map(page_text, document), 1):
             for _first, _last, words in paragraphs(text):
-                has_text = True
-                yield Passage(f"page {number}", WRAPPED_CHINESE.sub("", words))
+                passages.append(Passage(f"page {number}", WRAPPED_CHINESE.sub("", words)))
+            if len(text.strip()) > 4:  # a scan may have been given a page number
+                continue
+            if without_text and without_text[-1][-1] == number - 1:
+                without_text[-1][1:] = [number]
+            else:
+                without_text.append([number])
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
             raise Refusal("upload_encrypted", name=name) from None
         raise Refusal("upload_broken", name=name) from None
-    if not has_text:
+    if not passages:
         raise Refusal("upload_scanned", name=name)
+    pages = quote(", ".join("-".join(map(str, run)) for run in without_text))
+    return passages, [Note("pages_without_text", {"pages": pages})] if pages else []

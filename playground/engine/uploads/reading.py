@@ -5,18 +5,25 @@ import json
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from playground.engine.uploads.columns import Column
+from playground.engine.uploads.csv_files import from_csv
+from playground.engine.uploads.notes import Note
 from playground.engine.uploads.passages import Passage, from_pdf, from_text
-from playground.engine.uploads.tables import Table, from_csv, from_workbook
-from playground.engine.uploads.values import Column
+from playground.engine.uploads.tables import Table, from_sheet
+from playground.engine.uploads.workbooks import from_workbook
 from playground.refusal import Refusal
 
 TEXT, CSV, WORKBOOKS = (".txt", ".md", ".markdown"), (".csv", ".tsv"), (".xlsx", ".xlsm", ".xls")
 SUFFIXES = (*TEXT, ".pdf", *CSV, *WORKBOOKS)
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+CODE_PAGES = {"gb18030": "GBK", "big5hkscs": "Big5", "cp1252": "Windows-1252"}
+MAX_TABLES = 100
 MAX_MEMORY = 1024  # megabytes
 
 _places = threading.Semaphore(2)
@@ -32,38 +39,50 @@ class Limits(NamedTuple):
 class Content(NamedTuple):
     passages: list[Passage]
     tables: list[Table]
+    notes: Sequence[Note] = ()  # on the passages; a table has its own
 
 
 def suffix(name: str) -> str:
     return "." + name.rpartition(".")[2].lower()
 
 
-def decoded(data: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
+def decoded(data: bytes, name: str) -> tuple[str, list[Note]]:
+    import chardet
 
-    text = from_bytes(data, cp_isolation=ENCODINGS).best()
-    if text is None or "\0" in str(text):
+    encoding = chardet.detect(
+        data,
+        max_bytes=len(data),
+        include_encodings=[*UNICODE, *CODE_PAGES],
+        no_match_encoding=None,
+        compat_names=False,
+    )["encoding"]
+    if not encoding or "\0" in (text := data.decode(encoding, "replace")):
         raise Refusal("upload_not_text", name=name)
-    return str(text).removeprefix("\ufeff")
+    notes = [Note("encoding", {"encoding": CODE_PAGES[encoding]})] if encoding in CODE_PAGES else []
+    return text.removeprefix("\ufeff"), notes
 
 
 def read(name: str, data: bytes, limits: Limits) -> Content:
-    passages, tables = [], []
+    passages, sheets = [], []
     if suffix(name) in TEXT:
-        passages = from_text(decoded(data, name))
+        text, notes = decoded(data, name)
+        passages = from_text(text)
     elif suffix(name) in CSV:
-        tables = from_csv(decoded(data, name), name, limits.cells)
+        text, notes = decoded(data, name)
+        sheets = from_csv(text, name, limits.cells)
     elif suffix(name) in WORKBOOKS:
-        tables = from_workbook(data, name, limits.cells)
+        sheets, notes = from_workbook(data, name, limits.cells)
     else:
-        passages = list(from_pdf(data, name))
+        passages, notes = from_pdf(data, name)
+    found = (table for sheet in sheets for table in from_sheet(sheet, name))
+    tables = [table._replace(notes=notes + table.notes) for table in islice(found, MAX_TABLES + 1)]
     if not (passages or tables):
         raise Refusal("upload_empty", name=name)
     cells = (value for table in tables for column in table.columns for value in column.values)
     length = sum(len(each) for each in (*cells, *(each.text for each in passages)) if isinstance(each, str))
     if length > limits.megabytes * 2**20:
         raise Refusal("upload_too_long", name=name, limit=limits.megabytes)
-    return Content(passages, tables)
+    return Content(passages, tables, notes if passages else [])
 
 
 def read_apart(name: str, data: bytes, limits: Limits) -> Content:
@@ -86,10 +105,14 @@ def read_apart(name: str, data: bytes, limits: Limits) -> Content:
     reply = json.loads(done.stdout)
     if isinstance(reply, dict):
         raise Refusal(reply["code"], **reply["facts"])
-    passages, tables = reply
+    passages, tables, notes = reply
     return Content(
         [Passage(*each) for each in passages],
-        [Table(title, [Column(*each) for each in columns]) for title, columns in tables],
+        [
+            Table(title, [Column(*each) for each in columns], [Note(*each) for each in its_notes])
+            for title, columns, its_notes in tables
+        ],
+        [Note(*each) for each in notes],
     )
 
 

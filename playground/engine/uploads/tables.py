@@ -1,34 +1,24 @@
-"""CSV files and workbooks, read into tables with a name and a type for each column."""
+"""Tables from the rows of a sheet: each with names, types, and notes on all that was not plain."""
 
-import csv
-import io
-import re
-import zipfile
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import datetime, time, timedelta
-from itertools import islice, zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
-from playground.engine.uploads.values import HOURS, Column, decimal_mark, is_number, marks, typed
+from playground.engine.uploads.columns import Column, ColumnReader, Habits, Reading, habits
+from playground.engine.uploads.footers import footer_start
+from playground.engine.uploads.headers import blocks, header
+from playground.engine.uploads.notes import Note
+from playground.engine.uploads.rows import Row, Sheet, about_rows
+from playground.engine.uploads.totals import find_totals
 from playground.refusal import Refusal
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 MAX_COLUMNS = 500
 MAX_NAME = 60
-MAX_UNPACKED = 200  # megabytes
-SEPARATORS = ",;\t|"
-TOTAL = re.compile(r"(?:(?:grand )?totals?|合 ?计|总 ?计)[:：]?", re.IGNORECASE)
-ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # a stream's name in a workbook that needs a password
-
-Row = tuple[int, list[str]]  # its number in the file, and its cells
 
 
 class Table(NamedTuple):
     name: str
     columns: list[Column]
+    notes: list[Note]
 
 
 def unique(name: str, taken: Collection[str]) -> str:
@@ -37,159 +27,106 @@ def unique(name: str, taken: Collection[str]) -> str:
     return next(each for each in candidates if each.lower() not in taken)
 
 
-def filled(rows: Iterable[Row], name: str, most_cells: int) -> list[Row]:
-    kept, width = [], 0
-    for number, cells in rows:
-        if "".join(cells := [cell.strip() for cell in cells]).strip("-"):
-            kept.append((number, cells))
-            width = max(width, len(cells))
-            if width * len(kept) > most_cells:
-                raise Refusal("upload_too_many_cells", name=name, limit=f"{most_cells:,}")
-    return kept
+def from_sheet(sheet: Sheet, file: str) -> Iterator[Table]:
+    """The longest comes first, and so gets the plain name."""
+    parts = sorted(blocks(sheet.rows), key=len, reverse=True)
+    for rows in parts:
+        columns, notes = _table(rows, sheet.separator, file)
+        if len(parts) > 1:
+            notes.insert(0, Note("one_of_several", {"first": str(rows[0].line), "last": str(rows[-1].line)}))
+        yield Table(sheet.name, columns, notes)
 
 
-def without_titles(rows: list[Row]) -> list[Row]:
-    """A title is a lone cell above a wider row. Over two columns, a header can look the same."""
-    for start, (_number, cells) in enumerate(rows[:10]):
-        if sum(map(bool, cells)) > 1:
-            is_data = start and len(rows[start - 1][1]) == len(cells) == 2 and any(map(is_number, cells))
-            return rows[start - 1 if is_data else start :]
-    return rows
+def _table(rows: list[Row], separator: str, file: str) -> tuple[list[Column], list[Note]]:
+    titles, head, body, notes = header(rows)
+    end = footer_start(body)
+    body, footer = body[:end], body[end:]
+    if separator:
+        _refuse_ragged(body, max(row.length for row in head or body[:1]), file)
+    used = [at for at, title in enumerate(titles) if title or any(row.cells[at] for row in body)]
+    if len(used) > MAX_COLUMNS:
+        raise Refusal("upload_too_wide", name=file, limit=MAX_COLUMNS)
+    if len(used) < len(titles):
+        body = [row._replace(cells=[row.cells[at] for at in used]) for row in body]
+    names = _names([titles[at] for at in used])
+    usual = habits(zip(names, zip(*(row.cells for row in body[:1000]), strict=True), strict=False), separator)
 
-
-def whole_header(header: list[str], body: list[Row]) -> tuple[list[str], list[Row]]:
-    """The header may go on in a second row: names under the names of their groups, or units."""
-    if len(body) < 2:
-        return header, body
-    second, third = ([cell if cell != "-" else "" for cell in cells] for _number, cells in body[:2])
-    over_numbers = [cell for cell, below in zip(second, third, strict=False) if is_number(below)]
-    if not any(over_numbers) or any(cell and marks([cell]) for cell in over_numbers):
-        return header, body
-    if all(second) and not all(header):
-        header = [next(filter(None, header[at::-1]), "") for at in range(len(header))]
-    elif second[0] or sum(map(bool, second)) > sum(map(bool, over_numbers)):
-        return header, body
-    return [" ".join(parts) for parts in zip_longest(header, second, fillvalue="")], body[1:]
-
-
-def without_total(body: list[Row]) -> list[Row]:
-    """A last row of totals would double every sum."""
-    label, *rest = filter(None, body[-1][1]) if body[1:] else [""]
-    return body[:-1] if TOTAL.fullmatch(label) and marks(rest) else body
-
-
-def columns(rows: list[Row], name: str, separator: str | None) -> list[Column]:
-    """A workbook has no `separator`."""
-    (_number, header), *body = without_titles(rows)
-    header, body = whole_header(header, without_total(body))
-    for number, cells in body:
-        if any(cells[len(header) :]):
-            raise Refusal("upload_ragged", name=name, line=number, found=len(cells), wanted=len(header))
-    found = [
-        (
-            " ".join(title.split())[:MAX_NAME],
-            [cells[at] if at < len(cells) else "" for _number, cells in body],
-        )
-        for at, title in enumerate(header)
+    readings = _read(names, body, usual)
+    totals = find_totals(body, readings)
+    left_out = totals.sure | totals.likely
+    remarks, derived = _after_last_total(body, readings, left_out)
+    for code, places in {
+        "totals": totals.sure,
+        "likely_totals": totals.likely,
+        "possible_totals": totals.possible,
+        "unproven_totals": totals.unproven,
+        "after_total": derived - totals.unproven,
+    }.items():
+        notes += about_rows(code, (body[at] for at in sorted(places)))
+    notes += about_rows("footer", [*(body[at] for at in sorted(remarks)), *footer])
+    if left_out := left_out | remarks:
+        # The label of a total would have made a column of dates or numbers look like something else.
+        body = [row for at, row in enumerate(body) if at not in left_out]
+        readings = _read(names, body, usual)
+    return _columns(readings), notes + _doubts(body, readings) + [
+        note for each in readings for note in each.notes
     ]
-    found = [(title, cells) for title, cells in found if title or any(cells)]
-    if len(found) > MAX_COLUMNS:
-        raise Refusal("upload_too_wide", name=name, limit=MAX_COLUMNS)
-    mark = decimal_mark((cells for _title, cells in found), separator) if separator else "."
-    named: dict[str, Column] = {}
-    for position, (title, cells) in enumerate(found, 1):
-        column = typed(title or f"column_{position}", cells, mark, name)
-        title = unique(column.name, named)
-        named[title.lower()] = column._replace(name=title)
-    return list(named.values())
 
 
-def reader(text: str, separator: str, strict: bool = False) -> "Reader":
-    lines = io.StringIO(text, newline=None)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+def _refuse_ragged(body: list[Row], width: int, file: str) -> None:
+    for row in body:
+        if any(row.cells[width:]):
+            raise Refusal("upload_ragged", name=file, line=row.line, found=row.length, wanted=width)
 
 
-def separator_of(text: str) -> str:
-    """The one that cuts the most rows as it cuts the header. `csv.Sniffer` fails on titles and blank rows."""
-
-    def merit(separator: str) -> tuple[int, int]:
-        widths = [len(row) for row in islice(reader(text[:100_000], separator), 100) if any(row)]
-        header = next((width for width in widths[:10] if width > 1), 0)
-        if header and widths[0] == 1 and separator == "," and 1 in widths[widths.index(header) :]:
-            return 0, 0  # one column, in which some values have a comma
-        return max(((count, width) for width, count in Counter(widths).items() if width > 1), default=(0, 0))
-
-    best = max(SEPARATORS, key=merit)
-    return best if merit(best)[0] else "\t"
+def _names(titles: list[str]) -> list[str]:
+    names: dict[str, str] = {}
+    for position, title in enumerate(titles, 1):
+        name = unique(" ".join(title.replace("\0", "").split())[:MAX_NAME] or f"column_{position}", names)
+        names[name.lower()] = name
+    return list(names.values())
 
 
-def from_csv(text: str, name: str, most_cells: int) -> list[Table]:
-    text = re.sub(r"\A```\w*|```\s*\Z", "", text)  # as it is copied from a chat
-    if not text.strip(SEPARATORS + " \r\n"):
+def _read(names: list[str], body: list[Row], usual: Habits) -> list[Reading]:
+    lines = [row.line for row in body]
+    return [
+        ColumnReader(name, [row.cells[at] for row in body], lines, usual).read()
+        for at, name in enumerate(names)
+    ]
+
+
+def _columns(readings: Sequence[Reading]) -> list[Column]:
+    """The copies of text come last, so that the file's own columns keep their places."""
+    columns: dict[str, Column] = {}
+    for column in [each.columns[0] for each in readings] + [c for each in readings for c in each.columns[1:]]:
+        name = unique(column.name, columns)
+        columns[name.lower()] = column._replace(name=name)
+    return list(columns.values())
+
+
+def _after_last_total(
+    body: list[Row], readings: Sequence[Reading], totals: set[int]
+) -> tuple[set[int], set[int]]:
+    """The few rows that follow it: remarks, which have no amounts, and rows that have."""
+    after = range(max(totals, default=len(body)) + 1, len(body))
+    if len(after) > min(10, len(body) - len(after)) or min(totals, default=0) == 0:
+        return set(), set()
+    amounts = [each.columns[0].values for each in readings if each.kind == "number"]
+    derived = {at for at in after if any(values[at] is not None for values in amounts)}
+    return {at for at in after if at > max(derived, default=0)}, derived
+
+
+def _doubts(body: list[Row], readings: Sequence[Reading]) -> list[Note]:
+    """Layouts that are made for the eye, and look the same as missing values."""
+    if len(readings) < 2 or not body:
         return []
-    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))  # which the whole process shares
-    separator = separator_of(text)
-
-    def numbered() -> Iterator[Row]:
-        rows, line = reader(text, separator, strict=True), 1
-        try:
-            for cells in rows:
-                yield line, cells
-                line = rows.line_num + 1
-        except csv.Error:
-            raise Refusal("upload_quotes", name=name, line=line) from None
-
-    text = re.sub(r'(?<=") +(?=[,;\t|\r\n]|\Z)', "", text)  # stray spaces after a closing quote
-    rows = filled(numbered(), name, most_cells)
-    return [Table("", columns(rows, name, separator))] if rows else []
-
-
-def as_text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.15g}"  # Excel's own precision
-    if isinstance(value, timedelta):  # SQL would add "1 day, 2:00:00" as 1
-        return f"{value / timedelta(hours=1):.15g} {HOURS}"
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return str(value).upper() if isinstance(value, bool) else str(value)
-
-
-def unmerged(cells: list[list[str]], ranges: Sequence[Sequence[tuple[int, int]]]) -> list[list[str]]:
-    """A cell that is merged downwards holds for each of its rows."""
-    for (top, left), (bottom, _right) in ranges:
-        for row in cells[top + 1 : bottom + 1]:
-            if left < len(row):
-                row[left] = cells[top][left]
-    return cells
-
-
-def from_workbook(data: bytes, name: str, most_cells: int) -> list[Table]:
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
-
-    tables, cells_left = [], most_cells
-    try:
-        if data.startswith(b"PK"):
-            unpacked = sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist())
-            if unpacked > MAX_UNPACKED * 2**20:
-                raise Refusal("upload_unpacks", name=name, limit=MAX_UNPACKED)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        # Excel's menus cannot show a "very hidden" sheet, so whoever uploads the file may not know of it.
-        names = [
-            each.name for each in workbook.sheets_metadata if each.visible != SheetVisibleEnum.VeryHidden
-        ]
-        for sheet in map(workbook.get_sheet_by_name, names):
-            last_row, last_column = sheet.end or (0, 0)
-            if (cells_left := cells_left - (last_row + 1) * (last_column + 1)) < 0:
-                raise Refusal("upload_too_many_cells", name=name, limit=f"{most_cells:,}")
-            cells = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-            if rows := filled(
-                enumerate(unmerged(cells, sheet.merged_cell_ranges or ()), 1), name, most_cells
-            ):
-                tables.append(Table(sheet.name, columns(rows, name, None)))
-    except (CalamineError, zipfile.BadZipFile) as error:
-        if isinstance(error, PasswordError) or ENCRYPTED in data:
-            raise Refusal("upload_encrypted", name=name) from None
-        if "limit exceeded" in str(error):
-            raise Refusal("upload_too_many_cells", name=name, limit=f"{most_cells:,}") from None
-        raise Refusal("upload_broken", name=name) from None
-    return tables
+    kind, (first, *_copy), _notes = readings[0]
+    lone = [row for row in body if row.cells[0] and not any(row.cells[1:])]
+    if len(readings) == 2:  # here a lone cell is most often a missing value, except at the end
+        is_new = kind == "text" and first.values.count(first.values[-1]) == 1
+        lone = [row for row in lone if row.follows_gap or (row is body[-1] and is_new)]
+    notes = about_rows("lone_cells", lone)
+    blanks = sum(value is None for value in first.values)
+    if kind != "number" and first.values[0] is not None and 4 * blanks >= len(body):
+        notes.append(Note("blank_labels", {"column": first.name}))
+    return notes

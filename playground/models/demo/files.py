@@ -37,6 +37,7 @@ TABLES = r"\b(?:tables?|(?:spread)?sheets?|csv|excel|rows)\b|表格|表[里中]"
 WEB = r"\b(?:web|internet|online|wikipedia|news)\b|网上|百科|新闻"
 TYPED_SQL = re.compile(r"(?:select\s.*\bfrom|with\s.*\bselect)\b.*", re.IGNORECASE | re.DOTALL)
 CITED = re.compile(r"(?:\A|\n\n)\[(.{1,200}, [^,\n]{1,30})\]\n")
+NOTES = "\n\nNote on "
 MOST_ROWS = 10
 
 
@@ -108,7 +109,7 @@ def attempts(
     # A name or two in common is no reason to pass over the documents, unless there is a sum to do.
     is_sum = bool(select) and not select.endswith(sql.SOME_ROWS)
     if "tables" in readers and (has(TABLES, text) or is_sum or (merit > 1 and has(sql.PRICE, text))):
-        queries = {"tables": select or "SELECT name FROM sqlite_master"}
+        queries = {"tables": select or "SELECT name FROM sqlite_master WHERE name != '_notes'"}
     return {kind: query for kind, query in queries.items() if query and kind in readers}
 
 
@@ -136,13 +137,16 @@ def keywords(text: str) -> str:
 def report(request: Request, step: Step, kind: Purpose) -> str:
     if not step.usable:
         return trouble(request, step)
-    return cite(request, step) if kind == "passages" else read_out(request, step)
+    result, mark, rest = step.result.partition(NOTES)
+    found = cite(request, step, result) if kind == "passages" else read_out(request, result)
+    notes = (mark + rest).strip().splitlines()[:MOST_ROWS]
+    return "\n\n".join([found, *(clip(note, 600) for note in notes)])
 
 
-def cite(request: Request, step: Step) -> str:
+def cite(request: Request, step: Step, result: str) -> str:
     """The tool ranks by any word. Only a passage that shares a telling one is an answer."""
-    _before, *parts = CITED.split(step.result[:10_000])
-    sources = dict(zip(parts[1::2], parts[::2], strict=True)) or {step.result[:2000]: step.tool.name}
+    _before, *parts = CITED.split(result[:10_000])
+    sources = dict(zip(parts[1::2], parts[::2], strict=True)) or {result[:2000]: step.tool.name}
     fitting = relevant(step.argument("query"), list(sources))
     if not (best := next((passage for passage in sources if passage in fitting), "")):
         return request.say("The passages that I found do not answer that.", "找到的段落回答不了这个问题。")
@@ -150,8 +154,8 @@ def cite(request: Request, step: Step) -> str:
     return f"“{quoted}” [{sources[best]}]"
 
 
-def read_out(request: Request, step: Step) -> str:
-    lines = step.result[:12_000].splitlines()
+def read_out(request: Request, result: str) -> str:
+    lines = result[:12_000].splitlines() or [""]
     is_cut = lines[-1].startswith("(Cut")
     header, *rows = list(csv.reader(lines[:-1] if is_cut or lines[-1] == "(No rows.)" else lines)) or [[]]
     if not rows and lines[1:]:
@@ -162,7 +166,7 @@ def read_out(request: Request, step: Step) -> str:
             for name, value in zip(header[:12], row, strict=False)
         )
         for row in rows[:MOST_ROWS]
-    ] or [clip(step.result)]
+    ] or [clip(result)]
     heading = request.say("The query returned:", "查询结果：")
     if is_cut or len(rows) > MOST_ROWS:
         heading = request.say("The first rows that the query returned:", "查询结果的前几行：")

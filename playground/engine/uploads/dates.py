@@ -1,0 +1,73 @@
+"""Dates as people write them, turned into ISO form, which sorts."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from functools import cache
+from typing import NamedTuple
+
+TIME = r"(?:(?:,? +|T)(?P<hour>\d\d?):(?P<rest>\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[AaPp][Mm])?)?"
+YEAR, NAME = r"(?P<year>\d{4}|\d\d)", r"(?P<name>[^\W\d_]{3,10})\.?"
+YEAR_FIRST = re.compile(rf"(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)[日号]?{TIME}")
+YEAR_LAST = re.compile(rf"(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?{YEAR}{TIME}")
+NAMED = (
+    re.compile(rf"(?P<day>\d\d?)(?:\.|st|nd|rd|th|er)?[- /]?{NAME},?[- /]?{YEAR}{TIME}"),
+    re.compile(rf"{NAME} (?P<day>\d\d?)(?:st|nd|rd|th)?,? {YEAR}{TIME}"),
+)
+
+
+class Day(NamedTuple):
+    day_first: str  # in ISO form, or empty if it cannot be read that way
+    month_first: str
+
+    @property
+    def order(self) -> str:
+        """The order that it proves, if any."""
+        return "day_first" if not self.month_first else "month_first" if not self.day_first else ""
+
+
+@cache
+def _months() -> dict[str, int]:
+    from babel.dates import get_month_names
+
+    return {"sept": 9, "mrz": 3} | {
+        name.lower().rstrip("."): number
+        for language in ("nl", "pt", "it", "es", "fr", "de", "en")
+        for width in ("wide", "abbreviated")
+        for number, name in get_month_names(width, locale=language).items()
+    }
+
+
+def _iso(found: re.Match[str], month: str | int, day: str) -> str:
+    year = int(found["year"])
+    if len(found["year"]) == 2:
+        year += 2000 if year < 69 else 1900  # as POSIX has it
+    time = ""
+    if found["hour"]:
+        hour = int(found["hour"])
+        if found["half"]:
+            hour = hour % 12 + (12 if found["half"].lower() == "pm" else 0)
+        time = f" {hour:02}:{found['rest']}"
+    with suppress(ValueError):
+        return f"{date(year, int(month), int(day))}{time}" if 1500 < year < 2500 or year == 9999 else ""
+    return ""
+
+
+def day(cell: str) -> Day | None:
+    if not 6 <= len(cell) <= 40:
+        return None
+    read = Day("", "")
+    if found := YEAR_FIRST.fullmatch(cell):
+        read = Day(*[_iso(found, found["month"], found["day"])] * 2)
+    elif found := YEAR_LAST.fullmatch(cell):
+        # No country puts the month first between points.
+        swapped = "" if found["mark"] == "." else _iso(found, found["day"], found["month"])
+        read = Day(_iso(found, found["month"], found["day"]), swapped)
+    elif found := NAMED[0].fullmatch(cell) or NAMED[1].fullmatch(cell):
+        read = Day(*[_iso(found, _months().get(found["name"].lower(), 0), found["day"])] * 2)
+    return read if any(read) else None
+
+
+def orders(days: Iterable[Day]) -> set[str]:
+    return {each.order for each in days} - {""}
