@@ -52,7 +52,8 @@ def editor(viewer: Viewer) -> None:
 def key_box(viewer: Viewer, name: str, place: str) -> None:
     def paste(key: str) -> None:
         viewer.typed.keys[name] = key
-        if key.strip() and name in PROVIDERS and viewer.setup.model == "demo":
+        # A page that arrives sends its old key again, which must not move the picker to a paid model.
+        if key.strip() and name in PROVIDERS and viewer.setup.model == "demo" and not viewer.is_arriving:
             viewer.choose(model=f"{name}:{PROVIDERS[name].models[0]}")
 
     service = SERVICES[name]
