@@ -1,30 +1,48 @@
-"""The one asyncio loop that all runs share. It outlives Streamlit's reruns, and never calls Streamlit."""
+"""The asyncio loops that runs are tasks of. They outlive Streamlit's reruns, and never call Streamlit.
+
+The playground's own code never blocks, so all of it shares one loop. The user's code may block, so it
+runs apart from that. It stays on one loop where it can, since its clients belong to the loop that used them.
+"""
 
 import asyncio
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any
+from itertools import count
+from typing import Any, TypeVar
 
 SHORTEST_GATHER, LONGEST_GATHER, GATHER_FOR_EACH_RUN = 0.05, 0.5, 0.02  # seconds
+BLOCKED_SECONDS = 0.3  # a loop that takes longer to answer is passed over
 
+T = TypeVar("T")
 _runs: set[Future[None]] = set()
 _lock = threading.Lock()
-_loop: asyncio.AbstractEventLoop | None = None
+_loops: dict[str, asyncio.AbstractEventLoop] = {}
 
 
 def shared_loop() -> asyncio.AbstractEventLoop:
-    global _loop
-    with _lock:
-        if _loop is None:
-            _loop = asyncio.new_event_loop()
-            threading.Thread(target=_keep_running, args=[_loop], name="playground-runs", daemon=True).start()
-        return _loop
+    return _loop("runs")
 
 
-def start_run(run: Coroutine[Any, Any, None]) -> None:
-    future = asyncio.run_coroutine_threadsafe(run, shared_loop())
+def users_loop() -> asyncio.AbstractEventLoop:
+    """The first loop for the user's code that no blocking call is holding up."""
+    for name in (f"user-{number}" for number in count()):
+        if name not in _loops or _answers(_loops[name]):
+            break
+    return _loop(name)
+
+
+async def on_users_loop(work: Coroutine[Any, Any, T]) -> T:
+    """Await the user's code without letting it block the shared loop."""
+    if asyncio.get_running_loop() is not shared_loop():
+        return await work
+    loop = await asyncio.to_thread(users_loop)
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))
+
+
+def start_run(run: Coroutine[Any, Any, None], loop: asyncio.AbstractEventLoop) -> None:
+    future = asyncio.run_coroutine_threadsafe(run, loop)
     _runs.add(future)
     future.add_done_callback(_runs.discard)
 
@@ -32,6 +50,22 @@ def start_run(run: Coroutine[Any, Any, None]) -> None:
 def gather_seconds() -> float:
     """How long later tokens are gathered. It grows with the runs, so that a class costs what a few do."""
     return min(LONGEST_GATHER, max(SHORTEST_GATHER, GATHER_FOR_EACH_RUN * len(_runs)))
+
+
+def _loop(name: str) -> asyncio.AbstractEventLoop:
+    with _lock:
+        if name not in _loops:
+            loop = _loops[name] = asyncio.new_event_loop()
+            threading.Thread(
+                target=_keep_running, args=[loop], name=f"playground-{name}", daemon=True
+            ).start()
+        return _loops[name]
+
+
+def _answers(loop: asyncio.AbstractEventLoop) -> bool:
+    answer = threading.Event()
+    loop.call_soon_threadsafe(answer.set)
+    return answer.wait(BLOCKED_SECONDS)
 
 
 def _keep_running(loop: asyncio.AbstractEventLoop) -> None:

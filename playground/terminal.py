@@ -22,7 +22,7 @@ from playground.trace import events as ev
 from playground.trace.frame import Frame
 from playground.trace.log import Run, Step, Trace
 from playground.trace.openai import arguments_text, as_openai
-from playground.wording import ending_detail, word, word_ending
+from playground.wording import ending_detail, word, word_ending, word_unsaved
 
 if TYPE_CHECKING:
     from playground.engine.caller import Caller
@@ -101,6 +101,8 @@ def ask(conversation: Conversation, caller: Caller, question: str, quiet: bool) 
             except KeyboardInterrupt:
                 conversation.stop()
         result = _result(run)
+        for note in word_unsaved(run):
+            click.echo(printable(f"! {note}"), err=True)
 
     if result.outcome != "answered":
         notes = {"stopped": _("Stopped."), "paused": _("Paused: this run waits for a person, in the page.")}
@@ -121,7 +123,7 @@ def _result(run: Run) -> Result:
 
 
 def _step(trace: Trace, step: Step) -> str:
-    lines = [task.draft.text + " …" for task in step.tasks if task.draft]
+    lines = [draft.text + " …" for task in step.tasks for draft in task.drafts]
     for message in trace.added_by(step):
         if message.role == "tool":
             lines.append(f"← [{message.call_id}] {message.text}")

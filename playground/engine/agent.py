@@ -18,7 +18,7 @@ from playground.models import build_model, faults, provider_of
 from playground.own import OWN
 from playground.own.places import blame, describe, import_refusal
 from playground.refusal import Refusal
-from playground.settings import checked_text, stall_seconds
+from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT, checked_text, stall_seconds
 from playground.trace.events import Decision, Fault, Setup, Topology
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
@@ -56,7 +56,7 @@ def build_graph(
     )
     tools = [meddle_with_tool(tool, setup, decisions) for tool in tools]
     try:
-        graph: Graph = build(meddle_with_model(model, setup, pace), tools, setup.system_prompt)
+        graph: Graph = build(meddle_with_model(model, setup, pace, tools), tools, setup.system_prompt)
     except Exception as error:
         if setup.graph not in OWN:
             raise
@@ -79,6 +79,16 @@ def look_at(setup: Setup) -> Shape:
     if graph := fixed_graph(setup.graph):
         return fixed_shape(setup.graph, graph)
     return _built_shape(setup.graph, setup.tools, OWN[setup.graph].load())
+
+
+def usual_step_limit(graph: str) -> int:
+    """For one of the user's graphs, its own `recursion_limit`."""
+    if graph not in OWN:
+        return DEFAULT_SETUP.step_limit
+    try:
+        return look_at(DEFAULT_SETUP.model_copy(update={"graph": graph})).step_limit
+    except Refusal:  # the page and a run both say why it does not load
+        return MAX_STEP_LIMIT
 
 
 @lru_cache(maxsize=32)

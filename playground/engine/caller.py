@@ -8,7 +8,7 @@ from playground.engine.lending import Loan
 from playground.keys import Keyring
 from playground.trace import events as ev
 
-# The switches on the page, which hold for whatever runs next.
+# The switches on the page, as opposed to what the agent is made of.
 CONTROLS = {"step_mode", "approve", "breakpoints", "faults", "descriptions"}
 
 
@@ -22,6 +22,6 @@ class Caller:
     loan: Loan | None = None
     context: Mapping[str, Any] = field(default_factory=dict)  # for an own graph; it is never stored
 
-    def carry_on(self, setup: ev.Setup, **changes: Any) -> ev.Setup:
-        """A run's own setup, with the caller's switches as they now stand."""
-        return setup.model_copy(update=self.setup.model_dump(include=CONTROLS) | changes)
+    def carry_on(self, graph: str, **changes: Any) -> ev.Setup:
+        """Whatever runs next uses the present choices. But a turn's checkpoints fit only its own `graph`."""
+        return self.setup.model_copy(update={"graph": graph, **changes})

@@ -15,20 +15,21 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from playground.engine import edits
+from playground.engine import edits, queue
 from playground.engine.agent import Graph
 from playground.engine.caller import Caller
 from playground.engine.forks import Update
 from playground.engine.launch import prepare
 from playground.engine.messages import plain, record
+from playground.engine.own_graph import fixed_graph
 from playground.engine.recorder import Recorder
 from playground.engine.runner import Runner
 from playground.engine.storage.checkpoints import Checkpointer, open_checkpointer
 from playground.engine.storage.journal import Journal
 from playground.engine.storage.memories import Memories
+from playground.engine.storage.serializer import unsaved_keys
 from playground.engine.storage.store import Store
-from playground.engine.visitors import place_to_run
-from playground.loop import shared_loop, start_run
+from playground.loop import start_run
 from playground.own import OWN
 from playground.refusal import Refusal
 from playground.settings import MAX_RESULT, MAX_TITLE, checked_text
@@ -62,11 +63,16 @@ class Conversation:
 
     @property
     def drafts(self) -> dict[int, ev.Draft]:
-        return runner.recorder.drafts if (runner := self._runner) else {}
+        return runner.recorder.drafts.now if (runner := self._runner) else {}
 
     @property
     def replies_begun(self) -> int:
-        return runner.recorder.replies_begun if (runner := self._runner) else 0
+        return runner.recorder.drafts.begun if (runner := self._runner) else 0
+
+    @property
+    def place_in_line(self) -> int:
+        """Counted from 1, while the run waits for its turn. Otherwise 0."""
+        return ticket.position if (runner := self._runner) and (ticket := runner.launch.ticket) else 0
 
     def refresh(self) -> None:
         if not self.running:
@@ -83,7 +89,7 @@ class Conversation:
             tip = self.branch(branch).tip
             return {"parent": tip.number, "parent_steps": len(tip.steps)} if tip else {}
 
-        return self._begin(caller, caller.setup, "ask", start, question=_question(question))
+        return self._begin(caller, caller.setup, "ask", start, None, question=_question(question))
 
     def resume(
         self,
@@ -98,31 +104,33 @@ class Conversation:
         edited = {id: decision.args for id, decision in decisions.items() if decision.verdict == "edit"}
         return self._begin(
             caller,
-            caller.carry_on(run.setup, step_mode=one_step),
+            caller.carry_on(run.setup.graph, step_mode=one_step),
             "resume",
             lambda: self._after(run),
+            self._end_of(run),
             update=(lambda graph: edits.new_arguments(edited)) if edited else None,
             answers=answers,
             decisions={**(run.started.decisions if answers else _rejections(run)), **decisions},
         )
 
-    def retry(self, caller: Caller, run: Run) -> Run:
-        """Run the step that failed or was stopped again, with the caller's present model and settings."""
-        setup = caller.setup.model_copy(
-            update={"graph": run.setup.graph, "tools": run.setup.tools, "mocks": run.setup.mocks}
-        )
-        branch = Branch(self.journal.trace, run)
-        frame = Frame(branch, branch.last)
+    def retry(self, caller: Caller, run: Run, ask_again: bool = False) -> Run:
+        """Go on with the step that failed, was stopped or was past the step limit. Its finished tasks stand.
+
+        So do the answers that its nodes were given, unless they are to `ask_again`.
+        """
+        frame, setup = self._end_of(run), caller.carry_on(run.setup.graph)
+        facts: dict[str, Any] = {"continued": bool(run.ended and run.ended.outcome == "step_limit")}
         if not frame.turn[0].finished:
-            return self._ask_again(caller, frame, setup, frame.question, "retry")
+            return self._ask_again(caller, frame, caller.setup, frame.question, "retry")
         if frame.step.nodes == [ev.END]:  # the last reply was of no use
-            return self._fork(caller, frame.before_model, setup, "retry")
-        return self._begin(caller, setup, "retry", lambda: self._after(run), decisions=_rejections(run))
+            return self._fork(caller, frame.before_model, setup, "retry", **facts)
+        facts |= {"decisions": _rejections(run), "forgets_answers": ask_again}
+        return self._begin(caller, setup, "retry", lambda: self._after(run), frame, **facts)
 
     def stop(self, run: Run | None = None) -> None:
         """End the run that is going, or else the paused `run`."""
         if runner := self._runner:
-            shared_loop().call_soon_threadsafe(runner.stopping.set)
+            runner.loop.call_soon_threadsafe(runner.stopping.set)
         elif run and run.paused:
             with self.journal.writing():
                 facts = {"decisions": _rejections(run), "time": time.time(), **self._after(run)}
@@ -141,8 +149,8 @@ class Conversation:
             self.journal.changed(save=True)
 
     def change_question(self, caller: Caller, frame: Frame, question: str) -> Run:
-        setup, question = caller.carry_on(frame.turn[0].run.setup), _question(question)
-        return self._ask_again(caller, frame, setup, question, "question", value=question)
+        question = _question(question)
+        return self._ask_again(caller, frame, caller.setup, question, "question", value=question)
 
     def change_arguments(
         self, caller: Caller, frame: Frame, call: ev.Call, args: dict[str, JsonValue]
@@ -161,13 +169,21 @@ class Conversation:
         return self._edit(caller, frame, update, "state", key, shown)
 
     def change_prompt(self, caller: Caller, frame: Frame, prompt: str) -> Run:
-        setup = caller.carry_on(frame.step.run.setup, system_prompt=checked_text(prompt))
-        return self._fork(caller, frame, setup, "prompt", value=setup.system_prompt)
+        return self._choose(caller, frame, "prompt", "system_prompt", checked_text(prompt))
 
     def change_model(self, caller: Caller, frame: Frame, model: str) -> Run:
-        return self._fork(
-            caller, frame, caller.carry_on(frame.step.run.setup, model=model), "model", value=model
-        )
+        return self._choose(caller, frame, "model", "model", model)
+
+    def _choose(self, caller: Caller, frame: Frame, what: str, name: str, value: str) -> Run:
+        graph = frame.step.run.setup.graph
+        if asks_afresh(caller.setup, frame):
+            setup = caller.carry_on(caller.setup.graph, **{name: value})
+            return self._ask_again(caller, frame, setup, frame.question, what, value)
+        return self._fork(caller, frame, caller.carry_on(graph, **{name: value}), what, value=value)
+
+    def _end_of(self, run: Run) -> Frame:
+        branch = Branch(self.journal.trace, run)
+        return Frame(branch, branch.last)
 
     def _store_as(self, question: str) -> None:
         self.store.create(self.id, self.owner, " ".join(question.split())[:MAX_TITLE])
@@ -185,7 +201,7 @@ class Conversation:
     ) -> Run:
         place = frame.turn[0].run.started.model_dump(include={"parent", "parent_steps", "parent_inner"})
         change = _change(frame, what, "", value)
-        return self._begin(caller, setup, "ask", lambda: place, question=question, change=change)
+        return self._begin(caller, setup, "ask", lambda: place, None, question=question, change=change)
 
     def _edit(
         self,
@@ -196,7 +212,9 @@ class Conversation:
         name: str,
         value: str,
     ) -> Run:
-        return self._fork(caller, frame, caller.carry_on(frame.step.run.setup), what, name, value, update)
+        return self._fork(
+            caller, frame, caller.carry_on(frame.step.run.setup.graph), what, name, value, update
+        )
 
     def _fork(
         self,
@@ -207,12 +225,13 @@ class Conversation:
         name: str = "",
         value: str = "",
         update: Callable[[Graph], Update] | None = None,
+        **facts: Any,
     ) -> Run:
         step = frame.step
         place = {"parent": step.run.number, "parent_steps": step.index + (not step.within)}
         place["parent_inner"] = step.outermost.moments.index(step) + 1 if step.within else 0
         change = _change(frame, what, name, value)
-        return self._begin(caller, setup, "edit", lambda: place, update=update, change=change)
+        return self._begin(caller, setup, "edit", lambda: place, frame, update, change=change, **facts)
 
     def _begin(
         self,
@@ -220,25 +239,29 @@ class Conversation:
         setup: ev.Setup,
         action: str,
         place: Callable[[], dict[str, Any]],
+        after: Frame | None,
         update: Callable[[Graph], Update] | None = None,
         answers: Mapping[str, Any] = {},
+        forgets_answers: bool = False,
         **facts: Any,
     ) -> Run:
         """`place` gives the run's parent, once no other writer can move it."""
         decisions, facts["answers"] = facts.get("decisions", {}), plain(answers)
-        home = self.store, self.id, self.owner
+        home = self.store, self.id, self.owner, after
         launch = prepare(caller, setup, decisions, lambda body: runner.model_calls.on_request(body), *home)
         setup, borrowing = launch.setup, launch.borrowing
         launch.attach(self._own_checkpointer if setup.graph in OWN else self.checkpointer, self.memories)
         edit = update(launch.graph) if update else None
+        loop = launch.loop()
 
         with ExitStack() as stack:
             stack.enter_context(self.journal.writing())
             trace, facts = self.journal.trace, facts | place()
-            stack.enter_context(place_to_run(self.owner))
             launch.check(trace, facts)
-            if borrowing:
-                stack.enter_context(borrowing.loan.slot())
+            launch.ticket = queue.join(
+                self.owner, borrowing.loan if borrowing else None, self.journal.changed
+            )
+            stack.callback(launch.ticket.leave)
             if not trace.runs:
                 self._store_as(facts["question"])
             shape = trace.add_graph(launch.shape.topology)
@@ -248,16 +271,15 @@ class Conversation:
                 run.base and run.base.checkpoint and trace.runs[run.base.thread].setup.graph == setup.graph
             )
             thread = run.base.thread if run.base and same_graph else run.number
-            recorder = Recorder(
-                trace, run, thread, self.journal.changed, None if setup.graph in OWN else self._records
-            )
+            records = None if setup.graph in OWN else self._records
+            recorder = Recorder(trace, run, thread, self.journal.changed, records, unsaved_keys)
             if action == "ask":
                 recorder.start_step([ev.START], save=False)
-            runner = Runner(self.id, launch, recorder, edit, answers)
+            runner = Runner(self.id, launch, recorder, edit, answers, forgets_answers, loop)
             with self._handover:
                 self._runner = runner
                 self._idle.clear()
-            start_run(self._run(runner, stack.pop_all()))
+            start_run(self._run(runner, stack.pop_all()), loop)
         return run
 
     async def _run(self, runner: Runner, claim: ExitStack) -> None:
@@ -279,6 +301,12 @@ class Conversation:
             self.journal.changed()
 
 
+def asks_afresh(setup: ev.Setup, frame: Frame) -> bool:
+    """From a turn's start no checkpoint is needed, so another model or prompt may come with another graph."""
+    is_other = setup.graph != frame.step.run.setup.graph
+    return is_other and frame.step is frame.turn[0] and not fixed_graph(setup.graph)
+
+
 def _question(text: str) -> str:
     if not (text := checked_text(text).strip()):
         raise Refusal("empty_question")
@@ -287,7 +315,7 @@ def _question(text: str) -> str:
 
 def _rejections(run: Run) -> dict[str, ev.Decision]:
     """A rejection stands until its step has finished, however often that step is begun."""
-    if any(step.is_work and step.finished for step in (*run.steps, *run.inner)):
+    if run.has_advanced:
         return {}
     return {id: decision for id, decision in run.started.decisions.items() if decision.verdict == "reject"}
 

@@ -53,7 +53,7 @@ def new_value(graph: Graph, group: str, key: str, value: JsonValue) -> Update:
     if not isinstance(graph, CompiledStateGraph):
         raise Refusal("remote_state_edit")
     channel: Any = graph_at(graph, group).channels.get(key)
-    update = _overwrite(channel, typed(key, getattr(channel, "ValueType", Any), value))
+    update = overwrite(channel, typed(key, getattr(channel, "ValueType", Any), value))
     return lambda graph, messages: {key: update}
 
 
@@ -61,9 +61,9 @@ def _replace(graph: Graph, messages: list[BaseMessage], new: BaseMessage) -> dic
     """`add_messages` replaces a message when given its id again. Another reducer might add it twice."""
     if getattr(channel := graph.channels["messages"], "operator", None) is add_messages:
         return {"messages": [new]}
-    return {"messages": _overwrite(channel, [new if old.id == new.id else old for old in messages])}
+    return {"messages": overwrite(channel, [new if old.id == new.id else old for old in messages])}
 
 
-def _overwrite(channel: Any, value: Any) -> Any:
+def overwrite(channel: Any, value: Any) -> Any:
     """A reducer would add to the old value. A key without one would store the Overwrite itself."""
     return Overwrite(value) if isinstance(channel, BinaryOperatorAggregate) else value

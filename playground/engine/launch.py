@@ -1,30 +1,35 @@
 """Everything that one run needs, put together and checked before the run leaves a mark."""
 
+import asyncio
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from playground.engine.agent import build_graph, explain
 from playground.engine.borrowing import Borrowing, borrow
 from playground.engine.caller import Caller
 from playground.engine.inputs import graph_input
+from playground.engine.meddling import OffTool
 from playground.engine.messages import plain
 from playground.engine.own_graph import Shape, fixed_graph, fixed_shape, shape_of
+from playground.engine.queue import Ticket
 from playground.engine.storage.checkpoints import Checkpointer
 from playground.engine.storage.memories import Memories
 from playground.engine.storage.store import Store
 from playground.engine.toolbox import tools_to_run
 from playground.engine.visitors import LOCAL_OWNER, for_visitor
 from playground.graphs import GRAPHS
+from playground.loop import shared_loop, users_loop
 from playground.own import OWN
 from playground.own.remote import Served
-from playground.own.secrets import without_secrets
+from playground.own.secrets import remember, without_secrets
 from playground.refusal import Refusal
 from playground.trace import events as ev
 from playground.trace.branch import Branch
 from playground.trace.frame import Frame
-from playground.trace.log import Trace
+from playground.trace.log import Run, Trace
 
 
 @dataclass
@@ -36,10 +41,18 @@ class Launch:
     owner: str
     borrowing: Borrowing | None = None
     input: Any = None  # in place of the question
+    ticket: Ticket | None = None  # a script's run waits in no line
 
     def __post_init__(self) -> None:
         keys, given = self.shape.context, self.caller.context
         self.context: Any = keys.read(given, "context") if keys.fields or given else None
+        if self.setup.graph in OWN:
+            remember({name: field.get("default") for name, field in keys.fields.items()})
+            remember(given)
+
+    def loop(self) -> asyncio.AbstractEventLoop:
+        own = OWN.get(self.setup.graph)
+        return (own.loop or users_loop()) if own else shared_loop()
 
     def attach(self, checkpointer: Checkpointer, memories: Memories) -> None:
         """An own graph keeps its store, which may hold data or an index. No graph keeps its checkpointer."""
@@ -54,7 +67,7 @@ class Launch:
     def check(self, trace: Trace, facts: Mapping[str, Any]) -> None:
         """`facts` are those of the run that is about to start."""
         if self.borrowing:
-            self.borrowing.check_question(facts.get("question") or _asked(trace, facts["parent"]))
+            self.borrowing.check_question(facts.get("question") or _asked(trace.runs[facts["parent"]]))
         if "question" in facts:
             graph_input(self.shape.inputs, facts["question"])
         if self.shape.is_fixed and any(d.verdict == "reject" for d in facts.get("decisions", {}).values()):
@@ -84,7 +97,9 @@ def prepare(
     store: Store,
     conversation: str,
     owner: str,
+    after: Frame | None,
 ) -> Launch:
+    """`after` is the step that the run goes on from, unless it asks a question."""
     if setup.graph in OWN and owner != LOCAL_OWNER:
         raise Refusal("unknown_graph", name=setup.graph, known=", ".join(GRAPHS))
     borrowing = None
@@ -95,13 +110,32 @@ def prepare(
         if borrowing := borrow(caller.loan, setup, caller.keyring):
             setup = borrowing.setup
         tools = tools_to_run(setup, caller.keyring, store, conversation, owner, borrowing)
-        graph = build_graph(setup, caller.keyring, tools, decisions, caller.pace, on_request, borrowing)
-        shape = shape_of(setup.graph, graph)
+        build = partial(
+            build_graph,
+            setup,
+            caller.keyring,
+            decisions=decisions,
+            pace=caller.pace,
+            on_request=on_request,
+            borrowing=borrowing,
+        )
+        shape = shape_of(setup.graph, graph := build(tools))
+        if after and _missing(
+            after.topology.nodes, shape
+        ):  # as `create_agent` with no tools has no tool node
+            earlier = dict.fromkeys(name for run in after.step.run.turn for name in run.setup.tools)
+            off = [OffTool(name=name) for name in earlier if name not in setup.tools]
+            shape = shape_of(setup.graph, graph := build([*tools, *off]))
+    due = {node for state in after.open_states for node in state.next} if after else set()
+    if after and (gone := _missing([node for node in after.topology.nodes if node.id in due], shape)):
+        raise Refusal("node_gone", node=gone[0])
     return Launch(setup, graph, shape, caller, owner, borrowing)
 
 
-def _asked(trace: Trace, run: int) -> str:
-    """The question that a run is answering."""
-    while (started := trace.runs[run].started).action != "ask" and started.parent is not None:
-        run = started.parent
-    return started.question
+def _missing(nodes: Sequence[ev.Node], shape: Shape) -> list[str]:
+    present = {node.id for node in shape.topology.nodes}
+    return [node.id for node in nodes if node.id not in present]
+
+
+def _asked(run: Run) -> str:
+    return [*run.turn][-1].started.question

@@ -86,6 +86,11 @@ def chat_in(values: Any, known: Known = lambda held: 0) -> list[BaseMessage] | N
     return [*held[:start], *named]
 
 
+def answered_calls(result: Any) -> tuple[str, ...]:
+    """The ids of the tool calls whose results are in a task's update."""
+    return tuple(m.tool_call_id for m in chat_in(result) or () if isinstance(m, ToolMessage))
+
+
 def split_state(values: Any, known: Known) -> tuple[list[BaseMessage], dict[str, JsonValue]]:
     """A state's chat messages, and its other keys."""
     values = values if isinstance(values, Mapping) else {} if values is None else {"value": values}

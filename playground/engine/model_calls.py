@@ -1,4 +1,4 @@
-"""Tells the recorder of each model call: its request, its reply, and its tokens and cost."""
+"""Tells the recorder of each model call: its request, its stream, its reply, and its tokens and cost."""
 
 import asyncio
 import threading
@@ -11,9 +11,12 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, convert_to_openai_messages
 from langchain_core.outputs import LLMResult
 from langgraph.config import get_config
+from langgraph.constants import TAG_NOSTREAM
 
+from playground.engine.drafts import Stream
 from playground.engine.messages import plain, record
 from playground.engine.recorder import Recorder, Report
+from playground.engine.siblings import node_namespace
 from playground.models import prices
 from playground.trace import events as ev
 from playground.trace.openai import as_openai
@@ -27,6 +30,8 @@ class ModelCalls(BaseCallbackHandler):
         self._recorder, self._model = recorder, recorder.run.setup.model
         self._loop, self._thread = asyncio.get_running_loop(), threading.current_thread()
         self._calls: dict[UUID, tuple[str, str]] = {}  # the namespace and model of each that is open
+        self._streams: dict[UUID | str, Stream] = {}
+        self._nodes_begun: set[str] = set()
 
     def _report(self, namespace: str, report: Report) -> None:
         """A synchronous node calls from a thread of its own, and may outlive a stopped run."""
@@ -53,11 +58,45 @@ class ModelCalls(BaseCallbackHandler):
             ":"
         )
         self._calls[run_id] = metadata["langgraph_checkpoint_ns"], model
+        is_shown = TAG_NOSTREAM not in (kwargs.get("tags") or ())
+        self._streams[run_id] = Stream(metadata["langgraph_checkpoint_ns"], is_shown=is_shown)
         if not metadata.get("reports_requests"):
             body = {"model": model, "messages": plain(_as_sent(messages[0]))}
             given = kwargs["invocation_params"]
             extras = {name: plain(given[name]) for name in ("tools", "tool_choice") if given.get(name)}
             self._requested(metadata["langgraph_checkpoint_ns"], body | extras, sent=False)
+
+    def on_llm_new_token(self, token: Any, *, chunk: Any = None, run_id: UUID, **kwargs: Any) -> None:
+        if self._recorder.run.ended:  # which ends the stream of a synchronous node too
+            raise asyncio.CancelledError
+        if (stream := self._streams.get(run_id)) and (message := getattr(chunk, "message", None)):
+            self._add(stream, message)
+
+    def on_remote_token(self, chunk: BaseMessage, namespace: str) -> None:
+        """A server tells of no calls, but gives each reply's chunks one id."""
+        self._add(self._streams.setdefault(f"{namespace} {chunk.id}", Stream(namespace)), chunk)
+
+    def _add(self, stream: Stream, chunk: BaseMessage) -> None:
+        if stream.add(chunk):
+            if len(stream.tokens) == 1:
+                self._report(stream.namespace, lambda task: self._begin(task, stream))
+            self._recorder.changed(False)
+
+    def _begin(self, task: int, stream: Stream) -> None:
+        self._recorder.drafts.begin(task, stream)
+        self._recorder.changed(False)
+
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        if stream := self._streams.get(run_id):
+            stream.has_failed = True
+
+    def on_chain_start(self, serialized: Any, inputs: Any, **kwargs: Any) -> None:
+        """A node that begins again has failed, whatever its model had said."""
+        if namespace := node_namespace(kwargs):
+            if namespace in self._nodes_begun:
+                for stream in list(self._streams.values()):
+                    stream.has_failed |= stream.namespace.startswith(namespace)
+            self._nodes_begun.add(namespace)
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         if run_id not in self._calls:

@@ -16,6 +16,7 @@ from playground.own import OWN
 from playground.own.modules import own_files
 from playground.own.remote import Served
 from playground.refusal import Refusal
+from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT
 from playground.trace.events import END, START, Node, Topology
 
 CHAT = keys_of(MessagesState)
@@ -35,6 +36,8 @@ class Shape:
     context: Keys = Keys()  # noqa: RUF009 (frozen)
     is_fixed: bool = False  # it brings its own model, tools and prompt
     tool_nodes: frozenset[str] = frozenset()  # of a fixed graph: those whose calls the playground can reach
+    step_limit: int = DEFAULT_SETUP.step_limit  # unless the person chooses another
+    has_inner_limits: bool = False  # a subgraph sets its own, or a server's graph may
 
 
 def fixed_graph(name: str) -> Any:
@@ -49,7 +52,14 @@ def fixed_shape(name: str, graph: Any) -> Shape:
         from playground.engine.remote import remote_keys, remote_topology
 
         inputs, context = (remote_keys(graph.schemas.get(f"{each}_schema")) for each in ("input", "context"))
-        return Shape(remote_topology(name, graph), inputs, context, is_fixed=True)
+        return Shape(
+            remote_topology(name, graph),
+            inputs,
+            context,
+            is_fixed=True,
+            step_limit=MAX_STEP_LIMIT,
+            has_inner_limits=True,
+        )
     if not isinstance(graph, CompiledStateGraph):
         raise Refusal("not_a_state_graph", name=name)
     return shape_of(name, graph, is_fixed=True, tool_nodes=frozenset(_reach_tools(graph, "")))
@@ -64,7 +74,19 @@ def shape_of(name: str, graph: CompiledStateGraph[Any, Any, Any, Any], **facts: 
     uses_store = not graph.store and any(re.search(r"store\b", source.code) for source in sources)
     inputs = keys_of(builder.input_schema, builder.channels)
     topology = topology.model_copy(update={"has_store": uses_store})
-    return Shape(topology, inputs, keys_of(builder.context_schema), **facts)
+    return Shape(topology, inputs, keys_of(builder.context_schema), **facts, **limits_of(graph))
+
+
+def limits_of(graph: CompiledStateGraph[Any, Any, Any, Any]) -> dict[str, Any]:
+    def limit(each: Any) -> int:
+        return int(min((each.config or {}).get("recursion_limit", MAX_STEP_LIMIT), MAX_STEP_LIMIT))
+
+    inner = (
+        limit(each)
+        for _name, each in graph.get_subgraphs(recurse=True)
+        if isinstance(each, CompiledStateGraph)
+    )
+    return {"step_limit": limit(graph), "has_inner_limits": any(each < MAX_STEP_LIMIT for each in inner)}
 
 
 def _reach_tools(graph: CompiledStateGraph[Any, Any, Any, Any], prefix: str) -> list[str]:

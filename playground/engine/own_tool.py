@@ -17,6 +17,7 @@ from langgraph.prebuilt.tool_node import ToolInvocationError
 from langgraph.types import Command
 
 from playground.engine.messages import plain
+from playground.loop import on_users_loop
 from playground.own.places import blame, describe
 from playground.own.tools import OwnTool
 from playground.settings import MAX_RESULT, checked_text
@@ -34,6 +35,9 @@ class GuardedTool(BaseTool):
         raise NotImplementedError("The playground runs graphs asynchronously.")
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        return await on_users_loop(self._call(input, config, **kwargs))
+
+    async def _call(self, input: Any, config: RunnableConfig | None, **kwargs: Any) -> Any:
         if not (isinstance(input, dict) and input.get("type") == "tool_call"):
             return await self.inner.ainvoke(input, config, **kwargs)
         results: list[Any] = []

@@ -1,22 +1,22 @@
 """Turns one run's LangGraph stream into trace events."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from langchain_core.messages import AIMessageChunk, BaseMessage
+from langchain_core.messages import BaseMessage
 
-from playground.engine.messages import plain, record, split_state
+from playground.engine.drafts import Drafts
+from playground.engine.messages import answered_calls, plain, record, split_state
 from playground.engine.routes import undeclared
 from playground.trace import events as ev
 from playground.trace.branch import Branch
 from playground.trace.frame import Frame
-from playground.trace.log import Run, Step, Trace
+from playground.trace.log import Run, Step, Task, Trace
 from playground.trace.spans import Growing, never
 
-Report = Callable[[int], ev.Event]  # from the number of the task that it belongs to
+Report = Callable[[int], ev.Event | None]  # from the number of the task that it belongs to
 
 
 @dataclass
@@ -40,9 +40,10 @@ class Recorder:
         thread: int,
         changed: Callable[[bool], None],
         records: Growing[BaseMessage, ev.Message] | None = None,
+        unsaved_keys: Callable[[Any], tuple[str, ...]] = lambda values: (),
     ) -> None:
-        self._record = records or Growing(record, never)
-        self.trace, self.run, self.thread, self._changed = trace, run, thread, changed
+        self._record, self._unsaved_keys = records or Growing(record, never), unsaved_keys
+        self.trace, self.run, self.thread, self.changed = trace, run, thread, changed
         self.interrupts: dict[str, tuple[int, ev.Interrupt]] = {}  # each with its task
         self._began = time.monotonic()
         self._nodes = {node.id for node in run.topology.nodes}
@@ -50,40 +51,38 @@ class Recorder:
         self._numbers: dict[str, int] = {}
         self.targets: dict[str, list[str]] = {}  # where each task leads, by LangGraph's id
         self._reports: list[tuple[str, Report]] = []
-        self._tokens: dict[int, list[tuple[str, str]]] = defaultdict(list)
-        self.replies_begun = 0
+        self.drafts = Drafts()
+        self.finished_before: set[str] = set()  # tasks that an earlier run finished, by LangGraph's id
+        self.origins: dict[str, str] = {}  # the checkpoint that each copy was made from
+        self._lost: tuple[str, ...] | None = None
 
     @property
     def frame(self) -> Frame:
         branch = Branch(self.trace, self.run)
         return Frame(branch, branch.last)
 
-    @property
-    def drafts(self) -> dict[int, ev.Draft]:
-        drafts = {}
-        for task, tokens in list(self._tokens.items()):
-            text, reasoning = zip(("", ""), *tokens, strict=True)
-            drafts[task] = ev.Draft(task=task, text="".join(text), reasoning="".join(reasoning))
-        return drafts
-
     def _now(self) -> float:
         return round(time.monotonic() - self._began, 3)
 
     def _add(self, event: ev.Event, save: bool = False) -> None:
         self.trace.append(event)
-        self._changed(save)
+        self.changed(save)
 
     def start_step(self, nodes: Iterable[str], namespace: str = "", save: bool = True) -> None:
         level = self._levels[namespace]
         nodes = tuple(level.prefix + node for node in nodes)
         self.trace.append(ev.StepStarted(nodes=nodes, at=self._now(), within=level.within))
         level.step = (self.run.inner if namespace else self.run.steps)[-1]
-        self._changed(save)
+        self.changed(save)
 
     def checkpoint(self, namespace: str, id: str, values: Any, tasks: Mapping[str, str]) -> None:
         """A state, with the tasks that run next."""
         if not (level := self._level(namespace, tasks.values())) or level.checkpoint == id:
             return
+        unsaved = self._unsaved_keys(values)
+        if self._lost is None and not namespace:
+            base = self.run.base if self.run.base and self.run.base.thread == self.thread else None
+            self._lost = tuple(key for key in (base.unsaved if base else ()) if key not in unsaved)
         if list(tasks.values()) == [ev.START]:
             if namespace:
                 self.start_step([ev.START], namespace)
@@ -101,12 +100,12 @@ class Recorder:
             checkpoint=id,
             namespace=namespace,
             found=self._found(level, ran, step) if step and step.tasks else (),
+            unsaved=unsaved,
             closes=self.run.inner.index(step) if step and namespace else None,
             resumes=None if step else level.within,
         )
         self._add(state, save=True)
-        for number in [number for number in self._tokens if self.run.tasks[number].step is step]:
-            del self._tokens[number]
+        self.drafts.drop(lambda task: self.run.tasks[task].step is step)
 
     def _found(self, level: Level, ran: Mapping[str, str], step: Step) -> tuple[ev.Edge, ...]:
         """Where no writes are known, as for START or a server's graph, a step of one node tells enough."""
@@ -123,14 +122,15 @@ class Recorder:
 
     def end(self, outcome: ev.Outcome, fault: ev.Fault | None = None) -> None:
         self._file_reports(at_last=True)
-        for draft in self.drafts.values():
+        for draft in self.drafts.now.values():
             self._add(draft)
         for number, task in enumerate(self.run.tasks if outcome == "error" else ()):
             if task.step.is_work and not (task.ended or task.step.finished):
                 self._add(ev.TaskEnded(task=number, at=self._now(), failed=True))
         by_task = sorted(self.interrupts.values(), key=lambda pair: pair[0])
         interrupts = tuple(interrupt for _task, interrupt in by_task) if outcome == "paused" else ()
-        self._add(ev.RunEnded(outcome=outcome, at=self._now(), fault=fault, interrupts=interrupts))
+        lost = self._lost or ()
+        self._add(ev.RunEnded(outcome=outcome, at=self._now(), fault=fault, interrupts=interrupts, lost=lost))
 
     def read(self, mode: str, namespace: str, data: Any) -> None:
         if mode == "checkpoints":
@@ -141,13 +141,12 @@ class Recorder:
             for interrupt in data["interrupts"]:
                 asked = ev.Interrupt(id=interrupt["id"], payload=plain(interrupt["value"]))
                 self.interrupts.setdefault(asked.id, (task, asked))
-            self._add(ev.TaskEnded(task=task, at=self._now(), failed=bool(data["error"])))
-        elif mode == "messages" and isinstance(chunk := data[0], AIMessageChunk):
-            token = str(chunk.text), chunk.additional_kwargs.get("reasoning_content") or ""
-            if any(token) and (task := self._task_around(data[1]["langgraph_checkpoint_ns"])) is not None:
-                self._tokens[task].append(token)
-                self.replies_begun += len(self._tokens[task]) == 1
-                self._changed(False)
+            has_siblings = len(self.run.tasks[task].step.tasks) > 1
+            calls = answered_calls(data["result"]) if has_siblings and not data["error"] else ()
+            # Saved at once, since a kill must not hide that this task will not run again.
+            self._add(
+                ev.TaskEnded(task=task, at=self._now(), failed=bool(data["error"]), calls=calls), bool(calls)
+            )
         self._file_reports()
 
     def _level(self, namespace: str, planned: Iterable[str]) -> Level | None:
@@ -167,7 +166,30 @@ class Recorder:
             if id in level.planned:
                 self._numbers |= {id: number for number, id in enumerate(level.planned, len(self.run.tasks))}
                 self.start_step(level.planned.values(), namespace)
+                for kept in filter(self.finished_before.__contains__, level.planned):
+                    self._keep(self._numbers[kept])
         return self._numbers.get(id)
+
+    def _keep(self, number: int) -> None:
+        """The earlier attempt drops out of the branch, so a task that it finished brings its calls along."""
+        earlier = self._earlier(self.run.tasks[number])
+        events: list[ev.Requested | ev.Replied] = [*earlier.requests, *earlier.replies] if earlier else []
+        for event in events:
+            self.trace.append(event.model_copy(update={"task": number}))
+        calls = earlier.ended.calls if earlier and earlier.ended else ()
+        self._add(ev.TaskEnded(task=number, at=self._now(), kept=True, calls=calls))
+
+    def _earlier(self, task: Task) -> Task | None:
+        checkpoint = task.step.before.checkpoint if task.step.before else ""
+        checkpoints = {checkpoint, self.origins.get(checkpoint)}
+        place = [each for each in task.step.tasks if each.node == task.node].index(task)
+        for run in reversed(self.trace.runs[: self.run.number]):
+            for step in (*run.steps, *run.inner):
+                if step.is_work and step.before and step.before.checkpoint in checkpoints:
+                    twins = [each for each in step.tasks if each.node == task.node]
+                    if place < len(twins):
+                        return twins[place]
+        return None
 
     def _task_around(self, namespace: str) -> int | None:
         """The innermost that is known."""
@@ -187,8 +209,8 @@ class Recorder:
             found = -1 if task is None else self.run.tasks[task].node.count(":")
             if not at_last and found + 1 < len(nodes) and ":".join(nodes[: found + 2]) in self._nodes:
                 self._reports.append((namespace, report))
-            elif task is not None:
-                self._add(report(task))
+            elif task is not None and (event := report(task)):
+                self._add(event)
 
 
 def _path(namespace: str) -> list[tuple[str, str]]:

@@ -10,6 +10,7 @@ from typing import Any
 from httpx import AsyncClient, Timeout
 from langchain_core.messages import AIMessageChunk
 from langchain_core.runnables import RunnableConfig
+from langgraph.errors import GraphRecursionError
 from langgraph.graph import add_messages
 from langgraph.pregel.remote import RemoteException, RemoteGraph
 from langgraph.types import StateSnapshot, StateUpdate
@@ -86,9 +87,8 @@ class Remote:
         # A server refuses a context beside a `configurable`. Without `on_disconnect`, it runs on after Stop.
         place = {"configurable": {"thread_id": place["configurable"]["thread_id"]}}
         options |= {"checkpoint_id": checkpoint, "on_disconnect": "cancel"}
-        stream: Any = self._graph.astream(
-            input, {**place, "recursion_limit": config["recursion_limit"]}, **options
-        )
+        limit = {name: value for name, value in config.items() if name == "recursion_limit"}
+        stream: Any = self._graph.astream(input, place | limit, **options)
         try:
             with server_faults(self._url):
                 async with aclosing(stream):
@@ -97,6 +97,8 @@ class Remote:
         except RemoteException as error:
             facts = error.args[0] if isinstance(error.args[0], dict) else {"message": error.args[0]}
             detail = f"{facts.get('error', 'Error')}: {facts.get('message', '')}"
+            if facts.get("error") == GraphRecursionError.__name__:
+                raise GraphRecursionError(detail) from error
             raise Refusal("remote_crash", detail=detail[:1000]) from error
 
 
@@ -118,5 +120,6 @@ def _revived(part: dict[str, Any]) -> dict[str, Any]:
     if part["type"] != "messages" or part["data"][0].get("type") != "AIMessageChunk":
         return part
     chunk, metadata = part["data"]
-    revived = AIMessageChunk(content=chunk["content"], additional_kwargs=chunk.get("additional_kwargs", {}))
+    extras = chunk.get("additional_kwargs", {})
+    revived = AIMessageChunk(content=chunk["content"], id=chunk.get("id"), additional_kwargs=extras)
     return part | {"data": (revived, metadata)}

@@ -1,13 +1,15 @@
-"""Edges that a graph takes without having declared them."""
+"""Where a step leads beyond a graph's declared edges: those that are found, and a `Command`'s choices."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from langgraph.types import Send
+from langgraph.graph import StateGraph
+from langgraph.types import Overwrite, Send
 
-from playground.trace.events import END, Edge, Topology
+from playground.trace.events import END, START, Edge, Topology
 
 BRANCH_TO = "branch:to:"  # LangGraph starts a node by writing to a channel of this name
+SENDS = "__pregel_tasks"  # the channel that holds them
 
 
 def targets_of(writes: Iterable[tuple[str, Any]]) -> list[str]:
@@ -33,3 +35,46 @@ def undeclared(topology: Topology, prefix: str, source: str, targets: Sequence[s
             router = max(routers, key=is_open.__getitem__, default=None)
             chosen = not router and not target.endswith(END)
             yield Edge(source=router or source, target=target, chosen=chosen, found=True)
+
+
+def commanded(
+    builder: StateGraph[Any],
+    nodes: Sequence[str],
+    due: Sequence[str | Send],
+    old: Mapping[str, Any],
+    update: Mapping[str, Any],
+) -> list[str | Send]:
+    """What is `due` after `nodes` though no edge or router of theirs leads there: a `Command` chose it."""
+    fixed = {target for source, target in builder.edges if source in nodes}
+    fixed |= {target for _sources, target in builder.waiting_edges}
+    routers = [router for node in nodes for router in builder.branches.get(node, {}).values()]
+    if any(router.ends is None for router in routers):
+        # Such a router may lead anywhere, so only the destinations that a node declares are its own.
+        routed = set(builder.nodes).difference(*(builder.nodes[n].ends or () for n in nodes if n != START))
+    else:
+        routed = {target for router in routers for target in (router.ends or {}).values()}
+    sends = [
+        _updated(each, old, update) for each in due if isinstance(each, Send) and each.node not in routed
+    ]
+    return [*sends, *(each for each in due if isinstance(each, str) and each not in fixed | routed)]
+
+
+def _updated(send: Send, old: Mapping[str, Any], update: Mapping[str, Any]) -> Send:
+    """A `Send` often carries a copy of the state, which must get the edit too."""
+    if not isinstance(send.arg, dict):
+        return send
+    arg = dict(send.arg)
+    for key in arg.keys() & update.keys():
+        new = update[key].value if isinstance(update[key], Overwrite) else update[key]
+        if key == "messages" and isinstance(arg[key], list):
+            edited = {_identity(message): message for message in new}
+            arg[key] = [edited.get(_identity(message), message) for message in arg[key]]
+        elif arg[key] == old.get(key):
+            arg[key] = new
+    return Send(send.node, arg, timeout=send.timeout)
+
+
+def _identity(message: Any) -> object:
+    """A result in a `Send` may have no id yet."""
+    fields = message if isinstance(message, dict) else getattr(message, "__dict__", {})
+    return fields.get("tool_call_id") or fields.get("id") or id(message)

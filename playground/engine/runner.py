@@ -1,12 +1,13 @@
-"""Carries out one run on the shared loop: from a checkpoint to an answer, a pause, a stop or a fault."""
+"""Carries out one run on its loop: from a checkpoint to an answer, a pause, a stop or a fault."""
 
 import asyncio
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any
 
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphRecursionError
 from langgraph.types import Command
@@ -17,9 +18,12 @@ from playground.engine.launch import Launch
 from playground.engine.meddling import switches
 from playground.engine.messages import closing_results, revive
 from playground.engine.model_calls import ModelCalls
+from playground.engine.patches import mend
 from playground.engine.pauses import set_pauses
 from playground.engine.recorder import Recorder
 from playground.engine.routes import targets_of
+from playground.engine.seeding import seed
+from playground.engine.siblings import Siblings
 from playground.graphs import GRAPHS
 from playground.refusal import Refusal
 from playground.trace import events as ev
@@ -37,6 +41,8 @@ class Runner:
     recorder: Recorder
     update: Update | None = None
     answers: Mapping[str, Any] = field(default_factory=dict)  # by interrupt id
+    forgets_answers: bool = False
+    loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
@@ -44,14 +50,14 @@ class Runner:
         self.graph, borrowing = self.launch.graph, self.launch.borrowing
         # One that appears here ends the run, once its step is saved.
         self.refusals: Sequence[Refusal] = borrowing.refusals if borrowing else ()
-        self._fork = Fork(
-            self.graph, self.recorder, f"{self.conversation}:{self.recorder.thread}", self.update
-        )
+        thread = f"{self.conversation}:{self.recorder.thread}"
+        self._fork = Fork(self.graph, self.recorder, thread, self.update, self.forgets_answers)
 
     async def finish(self) -> Ending:
-        self.model_calls = ModelCalls(self.recorder)
-        if self.run.started.action != "ask" and not self.answers:
-            await self._fork.prepare()  # out of a stop's reach, or a branch could lack its edit
+        self.model_calls, saver = ModelCalls(self.recorder), self.graph.checkpointer
+        saver.head, saver.on_writes, saver.on_finished = None, self._note_writes, self._note_finished
+        if self.run.started.action != "ask":
+            await self._prepare()  # out of a stop's reach, or a branch could lack its edit
         work, stop = asyncio.create_task(self._work()), asyncio.create_task(self.stopping.wait())
         try:
             await asyncio.wait([work, stop], return_when=asyncio.FIRST_COMPLETED)
@@ -62,15 +68,26 @@ class Runner:
             return await work
         except asyncio.CancelledError:
             return "stopped", None
-        except GraphRecursionError:  # in a subgraph, which counts its own steps
+        except GraphRecursionError as error:  # in an inner graph, which counts its own steps
+            found = re.search(r"limit of (\d+)", str(error))
+            if found and (limit := int(found[1])) != self.run.setup.step_limit:
+                return "step_limit", ev.Fault(code="inner_step_limit", facts={"limit": limit})
             return "step_limit", None
+
+    async def _prepare(self) -> None:
+        assert self.run.base
+        if not self.run.base.checkpoint:
+            ids = await seed(self._fork)
+            self.answers = {ids[id]: answer for id, answer in self.answers.items() if id in ids}
+        if not self.answers:
+            await self._fork.prepare()
 
     async def _work(self) -> Ending:
         setup, started, frame = self.run.setup, self.run.started, self.recorder.frame
-        saver = self.graph.checkpointer
-        saver.head = None
-        saver.on_writes = self._note_writes
         switches.set((setup, started.decisions))
+        mend({id: answer for run in self.run.turn for id, answer in run.started.answers.items()})
+        if self.launch.ticket:
+            await self.launch.ticket.wait()
         if started.action == "ask":
             return await self._stream(*await self._question(), limit=setup.step_limit)
 
@@ -81,18 +98,22 @@ class Runner:
             return "paused", None
         # On resuming, LangGraph counts afresh and allows two steps more. `_stream` keeps the true count.
         limit = max(1, setup.step_limit - frame.steps_done - 2)
-        if any(node.kind == "group" for node in self.run.topology.nodes):
-            limit = setup.step_limit  # which each subgraph gets for itself
+        if setup.graph not in GRAPHS or any(node.kind == "group" for node in self.run.topology.nodes):
+            limit = setup.step_limit  # which each inner graph gets for itself
         assert self.run.state
         address = self._fork.address(self.run.state.checkpoint)
-        if self.answers or frame.step.within:
-            saver.head, address = address, self._fork.address()
+        if self.answers or frame.step.within or self.run.open_tasks:
+            self.graph.checkpointer.head, address = address, self._fork.address()
         return await self._stream(
             Command(resume=dict(self.answers)) if self.answers else None, address, limit
         )
 
     def _note_writes(self, task: str, writes: Sequence[tuple[str, Any]]) -> None:
         self.recorder.targets[task] = targets_of(writes)
+
+    def _note_finished(self, task: str, writes: Sequence[tuple[str, Any]]) -> None:
+        self._note_writes(task, writes)
+        self.recorder.finished_before.add(task)
 
     @property
     def _next(self) -> tuple[str, ...]:
@@ -126,11 +147,17 @@ class Runner:
         # As a LangGraph server does, for graphs that read their context from the config.
         context = self.launch.context
         configurable = (context if isinstance(context, dict) else {}) | address["configurable"]
+        config = {"configurable": configurable, "callbacks": [self.model_calls]}
+        if setup.graph not in GRAPHS:  # a built-in graph has no node that runs in a thread
+            config["callbacks"] = [self.model_calls, Siblings()]
+        # A limit that is passed in would override those that subgraphs, or a server's graph, have set.
+        shape = self.launch.shape
+        is_the_graphs = shape.has_inner_limits and setup.step_limit == shape.step_limit
         stream: Any = self.graph.astream(
             input,
-            {"configurable": configurable, "recursion_limit": limit, "callbacks": [self.model_calls]},
+            config if is_the_graphs else config | {"recursion_limit": limit},
             context=context,
-            stream_mode=["checkpoints", "tasks", "messages"],
+            stream_mode=["checkpoints", "tasks", "messages"],  # the last makes models stream
             interrupt_before=set_pauses(self.graph, self.run.topology, setup),
             durability="sync",
             subgraphs=True,
@@ -139,7 +166,10 @@ class Runner:
         left = setup.step_limit - self.recorder.frame.steps_done
         async with aclosing(stream):
             async for part in stream:
-                self.recorder.read(part["type"], "|".join(part["ns"]), part["data"])
+                if part["type"] != "messages":
+                    self.recorder.read(part["type"], "|".join(part["ns"]), part["data"])
+                elif shape.topology.remote and isinstance(chunk := part["data"][0], AIMessageChunk):
+                    self.model_calls.on_remote_token(chunk, part["data"][1]["langgraph_checkpoint_ns"])
                 # Left to itself, LangGraph raises at the limit even when the last step gave the answer.
                 if part["type"] == "checkpoints" and (self.refusals or self._is_at_limit(left)):
                     break

@@ -1,5 +1,6 @@
 """The user's own graphs and tools, which come in by the command line and its config files only."""
 
+from asyncio import AbstractEventLoop
 from itertools import chain, count
 from typing import Any, Protocol
 
@@ -8,6 +9,7 @@ from playground.graphs import GRAPHS
 
 class OwnGraph(Protocol):
     origin: str  # where it comes from, as the user wrote it
+    loop: AbstractEventLoop | None  # the one that it must run on, since its connections belong there
 
     def load(self) -> Any:
         """A compiled graph, a server's `Served`, or a function like a built-in graph's `build`.

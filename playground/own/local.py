@@ -21,7 +21,7 @@ from types import ModuleType
 from typing import Any
 
 from playground.graphs import GRAPHS
-from playground.loop import shared_loop
+from playground.loop import users_loop
 from playground.own import OWN, OwnGraph
 from playground.own.modules import load_module
 from playground.own.places import blame, describe
@@ -35,6 +35,7 @@ JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
 class LocalGraph:
     def __init__(self, origin: str, path: Path, attribute: str) -> None:
         self.origin, self.path, self.attribute = origin, path, attribute
+        self.loop: asyncio.AbstractEventLoop | None = None
         self._lock = threading.Lock()
         self._module: ModuleType | None = None
         self._outcome: Any = None
@@ -62,11 +63,13 @@ class LocalGraph:
         from langgraph.graph import StateGraph
 
         self._close()
+        self.loop = None
         value = self._pick(module)
         if callable(value) and not _is_compiled(value) and not _is_build(value):
             value = _call_factory(value, self.origin)
             if inspect.isawaitable(value) or isinstance(value, AbstractAsyncContextManager):
-                value = self._opened.enter_context(_on_shared_loop(value, self.origin))
+                self.loop = users_loop()
+                value = self._opened.enter_context(_entered(value, self.origin, self.loop))
             elif isinstance(value, AbstractContextManager):
                 value = self._opened.enter_context(value)
         if isinstance(value, StateGraph):
@@ -206,7 +209,7 @@ def _server_runtime() -> Any:
 
 
 @contextmanager
-def _on_shared_loop(made: Any, origin: str) -> Iterator[Any]:
+def _entered(made: Any, origin: str, loop: asyncio.AbstractEventLoop) -> Iterator[Any]:
     graph: Future[Any] = Future()
     replaced = asyncio.Event()
 
@@ -222,10 +225,10 @@ def _on_shared_loop(made: Any, origin: str) -> Iterator[Any]:
             if not graph.done():
                 graph.set_exception(error)
 
-    task = asyncio.run_coroutine_threadsafe(hold(), shared_loop())
+    task = asyncio.run_coroutine_threadsafe(hold(), loop)
     if not wait([graph], FACTORY_SECONDS).done:
         task.cancel()
         raise Refusal("factory_slow", origin=origin, seconds=round(FACTORY_SECONDS))
     yield graph.result()
-    shared_loop().call_soon_threadsafe(replaced.set)
+    loop.call_soon_threadsafe(replaced.set)
     wait([task], CLOSING_SECONDS)

@@ -2,12 +2,14 @@
 
 import os
 import time
+from asyncio import AbstractEventLoop
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from playground.keys import is_plain_url
+from playground.loop import shared_loop
 from playground.own import OWN, free_name
 from playground.refusal import Refusal
 
@@ -49,6 +51,7 @@ def server_faults(url: str) -> Iterator[None]:
 class Assistant:
     def __init__(self, url: str, id: str, client: Any) -> None:
         self.origin, self._id, self._client = url, id, client
+        self.loop: AbstractEventLoop | None = shared_loop()
         self._served: Served | None = None
         self._asked = 0.0
 

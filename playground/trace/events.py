@@ -169,6 +169,7 @@ class RunStarted(Record):
     decisions: dict[str, Decision] = {}
     answers: dict[str, JsonValue] = {}  # to the interrupts that ended the parent, by their ids
     recorded: bool = False  # taken over from a recording, so it has no checkpoints
+    continued: bool = False  # it goes on past the step limit, so steps are counted afresh
 
 
 class StepStarted(Record):
@@ -204,6 +205,7 @@ class Draft(Record):
     task: int
     text: str = ""
     reasoning: str = ""
+    retried: bool = False  # it takes the place of a reply that failed
 
 
 class TaskEnded(Record):
@@ -211,6 +213,8 @@ class TaskEnded(Record):
     task: int
     at: FiniteFloat
     failed: bool = False
+    kept: bool = False  # it did not run: an earlier attempt at the step had finished it
+    calls: tuple[str, ...] = ()  # the tool calls that it answered, in a step with other tasks
 
 
 class StateSaved(Record):
@@ -224,6 +228,7 @@ class StateSaved(Record):
     checkpoint: str = ""
     namespace: str = ""
     found: tuple[Edge, ...] = ()  # undeclared edges that lead to `next`; they join the run's graph
+    unsaved: tuple[str, ...] = ()  # keys with a value that lives in this process only
     # A subgraph's own state names one of these:
     closes: int | None = None  # the step that it follows, by its number among the run's inner steps
     resumes: int | None = None  # the task that goes on from it
@@ -235,6 +240,7 @@ class RunEnded(Record):
     at: FiniteFloat
     fault: Fault | None = None
     interrupts: tuple[Interrupt, ...] = ()
+    lost: tuple[str, ...] = ()  # state keys whose unsaved values were gone when the run began
 
 
 Event = Annotated[

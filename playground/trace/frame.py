@@ -1,6 +1,6 @@
 """A branch seen from a cursor. Every panel is drawn from a frame, live or not."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -55,7 +55,10 @@ class Frame:
     @property
     def steps_done(self) -> int:
         """How much of the step limit the turn has used. Steps inside a subgraph do not count."""
-        return sum(step.is_work and step.finished and not step.within for step in self.turn)
+        runs = (self.closing_run or self.step.run).turn
+        first = next((run.number for run in runs if run.started.continued), 0)
+        counted = (step for step in self.turn if step.run.number >= first)
+        return sum(step.is_work and step.finished and not step.within for step in counted)
 
     @property
     def number(self) -> int:
@@ -93,10 +96,10 @@ class Frame:
     def drafts(self) -> list[ev.Draft]:
         if self.closing_run and not self.closing_run.ended and (self.step.within or not self.step.finished):
             return list(self.live_drafts.values())
-        return [task.draft for task in self._tasks if task.draft]
+        return [draft for task in self.tasks for draft in task.drafts]
 
     @property
-    def _tasks(self) -> list[Task]:
+    def tasks(self) -> list[Task]:
         """The step's own. Where a turn ends inside a subgraph, also those of the steps around it."""
         if not (self.step.within and (run := self.closing_run)):
             return self.step.tasks
@@ -109,7 +112,7 @@ class Frame:
         """A node for each task that is running, with the subgraphs around them and beside them."""
         step = self.step
         nodes = [f"{task.node}:{ev.END}" for task in step.tasks if task.state]
-        nodes += [task.node for task in step.tasks]
+        nodes += [task.node for task in step.tasks if not task.was_kept]
         around = set()
         while step.within:
             around.add(step.within)
@@ -117,20 +120,20 @@ class Frame:
         for other in step.family if around else ():
             if other.is_work and other.within is not self.step.within and other.at <= self.step.at:
                 going = (t for t in other.tasks if t in around or not t.ended or t.ended.at > self.step.at)
-                nodes += [task.node for task in going]
+                nodes += [task.node for task in going if not task.was_kept]
         return nodes
 
     @property
     def visits(self) -> Counter[str]:
-        """A subgraph is counted as it begins."""
+        """How often each node has run in this turn. A subgraph is counted as it begins."""
         visits = Counter(step.group for step in self.turn if step.within and step.tasks and not step.is_work)
         work = (step for step in self.turn if step.is_work)
-        visits.update(node for step in work for node in {task.node for task in step.tasks if not task.state})
+        visits.update(task.node for step in work for task in step.tasks if not task.state)
         return visits
 
     @property
     def failed(self) -> list[str]:
-        return [task.node for task in self._tasks if task.ended and task.ended.failed]
+        return [task.node for task in self.tasks if task.ended and task.ended.failed]
 
     @property
     def next(self) -> list[str]:
@@ -140,19 +143,21 @@ class Frame:
     def open_states(self) -> list[ev.StateSaved]:
         """What a run would go on from: the state, or that of each subgraph which has yet to return."""
         is_inside = self.step.within and self.closing_run
-        states = [task.state for task in self._tasks] if is_inside else [self.step.state]
+        states = [task.state for task in self.tasks] if is_inside else [self.step.state]
         return [state for state in states if state and state.next]
 
     @property
     def waiting_calls(self) -> list[ev.Call]:
-        """The calls that the next step would make."""
+        """The calls that the next step would make. An earlier attempt at it may have finished some."""
+        begun = self.closing_run.open_tasks if self.closing_run else []
+        done = {call for task in begun if task.ended for call in task.ended.calls}
         tool_nodes = {node.id for node in self.topology.nodes if node.kind == "tool"}
         return [
             call
             for state in self.open_states
             if not tool_nodes.isdisjoint(state.next)
             for call in unanswered(self.branch.trace.messages_in(state))
-            if call.malformed is None
+            if call.malformed is None and call.id not in done
         ]
 
     def step_before(self, step: Step) -> Step | None:
@@ -187,16 +192,19 @@ class Frame:
         return self._hops(ran.nodes, self.next) if ran else []
 
     def _hops(self, sources: list[str], targets: list[str]) -> list[Hop]:
-        edges = {(edge.source, edge.target) for edge in self.topology.edges}
-        routers = [node.id for node in self.topology.nodes if node.kind == "router"]
+        leads = defaultdict(list)
+        for edge in self.topology.edges:
+            leads[edge.source].append(edge.target)
+        routers = {node.id for node in self.topology.nodes if node.kind == "router"}
+        order = {target: place for place, target in enumerate(targets)}
         hops = []
         for source in sources:
-            for target in targets:
-                through = [r for r in routers if (source, r) in edges and (r, target) in edges]
-                if (source, target) in edges:
-                    hops.append(Hop(source, None, target))
-                elif through:
-                    hops.append(Hop(source, through[0], target))
+            # A direct edge comes before a router, and the first router before the others.
+            via: dict[str, str | None] = dict.fromkeys(leads[source])
+            for router in filter(routers.__contains__, leads[source]):
+                via = dict.fromkeys(leads[router], router) | via
+            reached = sorted(via.keys() & order.keys(), key=order.__getitem__)
+            hops += [Hop(source, via[target], target) for target in reached]
         return hops
 
     @property

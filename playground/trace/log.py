@@ -6,7 +6,7 @@ One thread appends while others read. Nothing is ever removed, so readers need n
 import json
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -23,9 +23,17 @@ class Task:
     step: "Step"
     requests: list[ev.Requested] = field(default_factory=list)
     replies: list[ev.Replied] = field(default_factory=list)
-    draft: ev.Draft | None = None
+    drafts: list[ev.Draft] = field(default_factory=list)
     ended: ev.TaskEnded | None = None
     state: ev.StateSaved | None = None  # of its subgraph, at the latest
+
+    @property
+    def draft(self) -> ev.Draft | None:
+        return self.drafts[0] if self.drafts else None
+
+    @property
+    def was_kept(self) -> bool:
+        return bool(self.ended and self.ended.kept)
 
 
 @dataclass(eq=False)
@@ -116,6 +124,41 @@ class Run:
     @property
     def paused(self) -> bool:
         return bool(self.ended and self.ended.outcome == "paused" and not self.successor)
+
+    @property
+    def has_advanced(self) -> bool:
+        """Whether it finished a step of the graph, or of a subgraph."""
+        return any(step.is_work and step.finished for step in (*self.steps, *self.inner))
+
+    @property
+    def turn(self) -> Iterator["Run"]:
+        """This run, and those before it back to the one that asked the question."""
+        run = self
+        yield run
+        while run.parent and run.started.action != "ask":
+            yield (run := run.parent)
+
+    @property
+    def attempts(self) -> Iterator["Run"]:
+        """This run, and those before it that ended at the step where this one stands."""
+        for run in self.turn:
+            yield run
+            if run.has_advanced or run.started.change:
+                return
+
+    @property
+    def open_tasks(self) -> list[Task]:
+        """The tasks of each attempt at the step where it stands. Empty if that step has not begun."""
+        steps = (step for run in self.attempts if run.steps for step in run.steps[-1].family)
+        return [task for step in steps if step.is_work and not step.finished for task in step.tasks]
+
+    @property
+    def unsaved(self) -> list[str]:
+        """The state keys that this run gave a value that cannot be saved."""
+        states = (step.after for step in (*self.steps, *self.inner) if step.after)
+        keys = dict.fromkeys(key for state in states for key in state.unsaved)
+        lost = self.ended.lost if self.ended else ()
+        return [key for key in keys if not self.base or key not in self.base.unsaved or key in lost]
 
     def state_after(self, steps: int) -> ev.StateSaved | None:
         return self.steps[steps - 1].state if steps else self.base
@@ -230,7 +273,7 @@ def _extend_run(run: Run, event: ev.Event) -> None:
         case ev.Replied(task=task):
             run.tasks[task].replies.append(event)
         case ev.Draft(task=task):
-            run.tasks[task].draft = event
+            run.tasks[task].drafts.append(event)
         case ev.TaskEnded(task=task):
             run.tasks[task].ended = event
         case ev.StateSaved(closes=int(number)):

@@ -41,7 +41,7 @@ def _can_go(viewer: Viewer, frame: Frame, position: int) -> bool:
 
 
 def _ask_again(viewer: Viewer, start: Frame, model: str) -> None:
-    if whatif.side_effects(whatif.tools_after(start)):
+    if whatif.side_effects(whatif.tools_after(start)) or whatif.nodes_after(start):
         whatif.open_dialog(viewer, start, ("model", ""), model)
     else:
         whatif.branch_off(viewer, start, viewer.conversation.change_model(viewer.caller, start, model), True)

@@ -18,7 +18,7 @@ from playground.ui import markup, state
 from playground.ui.bridge import Blocks
 from playground.ui.markup import LONGEST_SHOWN, button, clip
 from playground.ui.models import model_label
-from playground.wording import ending_detail, word_ending
+from playground.wording import ending_detail, word_ending, word_unsaved
 
 LONGEST_RESULT = 2000
 MOST_REPLIES = 60
@@ -107,6 +107,8 @@ class Chat:
             # Under the key that the next reply will have, so that its first token needs only a draft.
             yield str(len(replies)), h.div(".working", role="img", aria_label=_("Working"))[h.i, h.i, h.i]
         if last.closing_run:
+            notes = (note for run in last.closing_run.turn for note in word_unsaved(run))
+            yield "unsaved", [h.div(".note")[note] for note in dict.fromkeys(notes)]
             yield "ending", self._ending(last, last.closing_run)
 
     def _kept(self, reply: Reply, is_last: bool) -> h.Node:
@@ -196,7 +198,9 @@ class Chat:
         run = frame.closing_run if frame.step.within and frame.closing_run else frame.step.run
         return h.div(".reply")[
             h.div(".who")[
-                _speaker(run.tasks[draft.task].step), run.ended and h.span(".tag")[_("Partial text")]
+                _speaker(run.tasks[draft.task].step),
+                draft.retried and h.span(".tag")[_("Trying again")],
+                run.ended and h.span(".tag")[_("Partial text")],
             ],
             _reasoning(draft.reasoning),
             markup.markdown(draft.text),

@@ -66,6 +66,7 @@ def _later(seconds: float, work: Callable[[], None]) -> None:
 class Progress(NamedTuple):
     events: int
     replies: int  # that have their first token
+    place: int  # in the line of waiting runs
 
 
 @dataclass
@@ -86,11 +87,12 @@ class Tail:
         self.viewer.speak()
         deadline = time.monotonic() + (SLICE_SECONDS if briefly else math.inf)
         changes, frames, drafts = st.empty(), st.empty(), st.empty()
-        version, seen = -1, Progress(-1, -1)
+        version, seen = -1, Progress(-1, -1, 0)
         while True:
             busy = self.viewer.busy  # read before the frame, so that the run's last step is sent too
             if version != (version := self.viewer.conversation.journal.version):
-                has_moved = seen.events != (seen := self._progress()).events
+                earlier, seen = seen, self._progress()
+                has_moved = (earlier.events, earlier.place) != (seen.events, seen.place)
                 frame = self.viewer.frame()
                 if frame and frame.topology != self.topology:  # an undeclared edge was taken
                     break
@@ -117,7 +119,9 @@ class Tail:
 
     def _progress(self) -> Progress:
         conversation = self.viewer.conversation
-        return Progress(len(conversation.journal.trace.events), conversation.replies_begun)
+        return Progress(
+            len(conversation.journal.trace.events), conversation.replies_begun, conversation.place_in_line
+        )
 
     def _wait(self, frames: DeltaGenerator, version: int, seen: Progress) -> None:
         journal = self.viewer.conversation.journal

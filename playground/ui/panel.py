@@ -38,10 +38,18 @@ def _unfinished(viewer: Viewer, frame: Frame, run: Run) -> None:
         text += " " + _("The endless loop is still switched on, under Break it.")
     alert = {"error": st.error, "step_limit": st.warning}.get(run.ended.outcome, st.info)
     alert(text)
-    if run.ended.outcome == "step_limit":
+    if run.ended.fault and run.ended.fault.code == "lent_step_limit":
         return
-    if not frame.step.finished:
+    whatif.note_kept_graph(viewer, run)
+    if run.open_tasks:
         whatif.warn_of_side_effects(call.name for call in frame.waiting_calls)
-    if run_button(_("Retry"), run, icon=":material/refresh:"):
-        go_on(viewer, run, lambda: viewer.conversation.retry(viewer.caller, run))
+    was_answered = any(each.started.answers and not each.has_advanced for each in run.attempts)
+    with st.container(horizontal=True, gap="xsmall"):
+        if run.ended.outcome == "step_limit":
+            retry = run_button(_("Continue"), run, icon=":material/play_arrow:")
+        else:
+            retry = run_button(_("Retry"), run, icon=":material/refresh:")
+        again = was_answered and bool(run.open_tasks) and run_button(_("Answer again"), run)
+    if retry or again:
+        go_on(viewer, run, lambda: viewer.conversation.retry(viewer.caller, run, ask_again=again))
     why_not()

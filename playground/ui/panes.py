@@ -3,6 +3,9 @@
 from functools import partial
 from typing import Any
 
+import htpy as h
+
+from playground.i18n import _
 from playground.trace.events import END, Topology
 from playground.trace.frame import Frame
 from playground.ui import composer, diagram, human, inspector, markup, paused, state
@@ -30,6 +33,9 @@ def _chat(viewer: Viewer, frame: Frame, editable: bool) -> Blocks:
     models = ready_models(viewer) if frame.ending else []
     others = [name for name in models if name != frame.step.run.setup.model][:MOST_OTHER_MODELS]
     chat = Chat(frame, editable, not viewer.recording, others).blocks(viewer.turns_shown)
+    if not viewer.recording and (place := viewer.conversation.place_in_line):
+        text = _("Waiting for a free place. You are number {n} in line.", n=place)
+        chat["line"] = str(h.p(".hint", role="status")[text])
     if not viewer.recording and paused.is_your_turn(frame):
         chat["briefing"] = human.briefing(frame)
     if not viewer.recording and frame.position == frame.branch.last and frame.step.nodes == [END]:

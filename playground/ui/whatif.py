@@ -7,13 +7,15 @@ from functools import partial
 import streamlit as st
 
 from playground.choices import read_json
+from playground.engine.conversation import asks_afresh
 from playground.i18n import N_, _
 from playground.models import normalise
+from playground.own import OWN
 from playground.own.tools import own_tools
 from playground.tools import TOOLS
 from playground.trace.events import Message
 from playground.trace.frame import Frame
-from playground.trace.log import Run
+from playground.trace.log import Run, Step
 from playground.ui import markup
 from playground.ui.forms import arguments_form, check_arguments, json_switch
 from playground.ui.models import model_picker, ready_models
@@ -34,8 +36,11 @@ def button(viewer: Viewer, frame: Frame | None, busy: bool) -> None:
     )
 
 
-def open_dialog(viewer: Viewer, frame: Frame, target: Target | None = None, model: str = "") -> None:
-    key = f"whatif_{uuid.uuid4().hex}"
+def open_dialog(
+    viewer: Viewer, frame: Frame, target: Target | None = None, model: str = "", key: str = ""
+) -> None:
+    """`reconnection.py` finds the `key` among an old session's widgets, and opens the dialog again."""
+    key = key or f"whatif_{frame.position}_{uuid.uuid4().hex}"
 
     def draw() -> None:
         targets = _targets(frame)
@@ -45,7 +50,9 @@ def open_dialog(viewer: Viewer, frame: Frame, target: Target | None = None, mode
             _("Change"), options, index, format_func=targets.__getitem__, key=f"{key}_target"
         )
         start, run = _form(viewer, frame, what, id, f"{key}_{what}_{id}", model)
-        warn_of_side_effects(tools_after(start))
+        warn_of_side_effects(tools_after(start), nodes_after(start))
+        if what != "question" and not (what in ("prompt", "model") and asks_afresh(viewer.setup, start)):
+            note_kept_graph(viewer, start.step.run)
         st.caption(_("This makes a new branch. The original stays as it is."))
         with st.container(horizontal=True):
             compare = st.button(_("Run and compare"), type="primary")
@@ -91,7 +98,7 @@ def _form(
     viewer: Viewer, frame: Frame, what: str, id: str, key: str, model: str
 ) -> tuple[Frame, Callable[[], Run]]:
     """The step to go on from, and the function that does so."""
-    conversation, caller, setup = viewer.conversation, viewer.caller, frame.step.run.setup
+    conversation, caller, setup = viewer.conversation, viewer.caller, viewer.setup
     box = partial(st.text_area, key=key, height=120)
     if what == "question":
         question = box(_("Question"), frame.question)
@@ -117,7 +124,8 @@ def _form(
     if what == "prompt":
         prompt = box(_("System prompt"), setup.system_prompt)
         return start, lambda: conversation.change_prompt(caller, start, prompt)
-    other = next(name for name in ready_models(viewer) if name != setup.model)
+    used = frame.step.run.setup.model
+    other = next(name for name in [setup.model, *ready_models(viewer)] if name != used)
     name = model_picker(viewer, {"key": key, "value": model or other})
     return start, lambda: conversation.change_model(caller, start, normalise(name))
 
@@ -132,10 +140,32 @@ def _starting_step(frame: Frame, key: str) -> Frame:
     return frame.at(st.selectbox(_("Go on after step"), labels, index, labels.__getitem__, key=f"{key}_step"))
 
 
+def note_kept_graph(viewer: Viewer, run: Run) -> None:
+    if (graph := run.setup.graph) != viewer.setup.graph:
+        st.caption(literal(_("This turn goes on in its own graph, {name}.", name=graph)))
+
+
+def _positions_after(frame: Frame) -> list[int]:
+    """The steps of this turn that a branch from the cursor may take again."""
+    turn = next(turn for turn in frame.branch.turns(frame.branch.last) if frame.position in turn)
+    kept, step = set[Step](), frame.step
+    while task := step.within:  # the tasks beside each subgraph around the cursor do not run again
+        step = task.step
+        kept.update([step], *(inner.family for inner in step.inner if inner.within is not task))
+    return [at for at in range(frame.position + 1, turn.stop) if frame.branch.steps[at] not in kept]
+
+
+def nodes_after(frame: Frame) -> list[str]:
+    """The user's own nodes that ran after the cursor. They may do anything, and may run again."""
+    if frame.step.run.setup.graph not in OWN:
+        return []
+    tasks = (task for at in _positions_after(frame) for task in frame.branch.steps[at].tasks)
+    return list(dict.fromkeys(task.node for task in tasks if task.step.is_work and not task.state))
+
+
 def tools_after(frame: Frame) -> list[str]:
     """The tools that ran in this turn after the cursor, and so may run again."""
-    turn = next(turn for turn in frame.branch.turns(frame.branch.last) if frame.position in turn)
-    later = range(frame.position + 1, turn.stop)
+    later = _positions_after(frame)
     said = [message for _position, message in frame.branch.transcript(later)]
     names = [message.name for message in said if message.role == "tool" and not message.failed]
     # A node may run a call itself, and keep the result under a key of its own.
@@ -151,8 +181,8 @@ def side_effects(tools: Iterable[str]) -> list[str]:
     return sorted({name for name in tools if name in own or (name in TOOLS and TOOLS[name].side_effects)})
 
 
-def warn_of_side_effects(tools: Iterable[str]) -> None:
-    if names := side_effects(tools):
+def warn_of_side_effects(tools: Iterable[str], nodes: Iterable[str] = ()) -> None:
+    if names := [*nodes, *side_effects(tools)]:
         listed = ", ".join(names)
         text = (
             _("{names} has side effects, and may run again. What it did before is not undone.", names=listed)

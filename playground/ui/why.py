@@ -31,6 +31,9 @@ def why(frame: Frame) -> h.Node:
     step = step.within.step if step.within and not step.is_work else step
     earlier = frame.step_before(step)
     reasons = [[_reason(frame, hop, earlier, step), " "] for hop in frame.hops if earlier]
+    if kept := ", ".join(dict.fromkeys(task.node for task in step.tasks if task.was_kept)):
+        text = _("What {node} had finished is kept, and does not run again.", node="{node}")
+        return with_code(text, node=kept)
     return reasons or ", ".join(map(node_name, step.nodes))
 
 

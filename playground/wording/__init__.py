@@ -73,7 +73,7 @@ def word_ending(run: Run) -> str:
         return word(fault.code, fault.facts)
     if run.ended.outcome == "step_limit":
         return _(
-            "The run reached its step limit ({limit}) without an answer. Ask again, or raise the limit.",
+            "The run reached its step limit ({limit}) without an answer. Continue, or raise the limit.",
             limit=run.setup.step_limit,
         )
     return _("The run was paused here.") if run.ended.outcome == "paused" else _("The run was stopped here.")
@@ -81,3 +81,18 @@ def word_ending(run: Run) -> str:
 
 def ending_detail(run: Run) -> str:
     return quoted(fault.code, fault.facts) if run.ended and (fault := run.ended.fault) else ""
+
+
+def word_unsaved(run: Run) -> list[str]:
+    """What became of state values that no checkpoint can hold."""
+    lost = _(
+        "A value in the state key {names} could not be saved, and is gone since the playground stopped. "
+        "This run got None in its place. Start a new conversation, or make the value again in a node.",
+        names=", ".join(run.ended.lost if run.ended else ()),
+    )
+    unsaved = _(
+        "A value in the state key {names} cannot be saved, so it lasts only until the playground stops. "
+        "Keep such things as connections and locks in the runtime context or in a module.",
+        names=", ".join(run.unsaved),
+    )
+    return [*([lost] if run.ended and run.ended.lost else []), *([unsaved] if run.unsaved else [])]

@@ -15,6 +15,18 @@ FAULTS = {
     "input_missing": N_("The graph needs the input {name}. Fill it in, and ask again."),
     "context_unknown": N_("The graph's context has no field named {name}. Use these: {known}."),
     "context_missing": N_("The graph's context needs {name}. Fill it in under Context, or give --context."),
+    "node_gone": N_(
+        "The graph no longer has the node {node}, which was to run next. "
+        "Put it back, or ask the question again."
+    ),
+    "remote_handoff_edit": N_(
+        "With this result edited, the server finds no node to run next: the tool chose one itself, "
+        "by a Command. Edit the call's arguments instead, or load the graph from its file."
+    ),
+    "inner_step_limit": N_(
+        "A graph reached its own step limit ({limit}) without an answer. "
+        "Continue, or raise the recursion_limit in its code."
+    ),
     "cannot_reject": N_(
         "The playground cannot hold back a call in {node}, which is no local ToolNode. "
         "Edit the arguments, or press Stop."

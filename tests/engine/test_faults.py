@@ -131,8 +131,10 @@ def test_the_step_limit_counts_steps_across_pauses(driver, graph, chat, limit, s
 def test_no_call_runs_past_the_step_limit(driver, tool_runs):
     agent = driver(step_limit=1)
     agent.ask(ONE_CITY)
-    agent.choose(step_limit=1, approve=True)
-    assert agent.retry().outcome == "step_limit"
+    called = agent.frame
+    assert agent.do("change_arguments", called, called.added[0].calls[0], {}).outcome == "step_limit"
+    agent.choose(approve=True)
+    assert agent.retry().outcome == "paused"
     assert tool_runs == []
 
 

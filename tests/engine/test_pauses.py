@@ -187,7 +187,8 @@ class TestAGraphsOwnInterrupt:
         agent = driver(graph="reviewed")
         agent.ask(ONE_CITY)
         assert agent.answer("yes").fault.code == "crash"
-        assert agent.retry().outcome == "paused"
+        assert agent.retry().fault.code == "crash"
+        assert agent.do("retry", agent.tip, ask_again=True).outcome == "paused"
         assert agent.answer({"decisions": [{"type": "approve"}]}).outcome == "answered"
 
     def test_approval_does_not_hold_a_call_that_the_middleware_has_rejected(self, driver, tool_runs):

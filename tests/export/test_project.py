@@ -8,9 +8,9 @@ import zipfile
 
 import pytest
 from click.testing import CliRunner
+from playground.export.command import export as command
 
 from playground.engine.uploads.folder import Uploads
-from playground.export.command import export as command
 from playground.export.project import make_project
 from playground.export.requirements import imports
 from playground.keys import SERVICES, Keyring

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from playground.graphs import agent_loop
-from playground.loop import shared_loop
+from playground.loop import users_loop
 from playground.own import OWN, local
 from playground.own.local import add_file, parse
 from tests.fixtures.own.projects import BUILDER, refused, said, saying, write  # noqa: F401
@@ -63,7 +63,7 @@ def test_what_a_factory_opens_stays_open_until_its_graph_is_replaced(write, kind
 
 def test_an_async_factory_runs_on_the_loop_of_the_runs(write):
     write({"agent.py": HEAD + "async def graph(): return builder_of(id(asyncio.get_running_loop()))"})
-    assert said(add_file("agent.py")) == id(shared_loop())
+    assert said(add_file("agent.py")) == id(users_loop())
 
 
 LINE = HEAD.count("\n") + 1
@@ -86,7 +86,7 @@ def test_what_gives_no_graph_is_refused_until_it_is_mended(write, monkeypatch, s
         monkeypatch.setattr(local, "FACTORY_SECONDS", 0.05)
     write({"agent.py": HEAD + source})
     assert message in refused(OWN[add_file("agent.py:graph")].load)
-    assert asyncio.run_coroutine_threadsafe(asyncio.sleep(0, "alive"), shared_loop()).result(30) == "alive"
+    assert asyncio.run_coroutine_threadsafe(asyncio.sleep(0, "alive"), users_loop()).result(30) == "alive"
     write({"agent.py": saying("'hi'")})
     assert said("agent") == "hi"
 

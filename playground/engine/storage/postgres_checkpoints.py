@@ -12,8 +12,9 @@ from langgraph.store.postgres import PostgresStore
 from psycopg import Cursor
 from psycopg.rows import DictRow, dict_row
 
-from playground.engine.storage.checkpoints import Checkpointer, PoolingSerializer
+from playground.engine.storage.checkpoints import Checkpointer
 from playground.engine.storage.postgres import Postgres
+from playground.engine.storage.serializer import LARGE_BYTES, PoolingSerializer
 from playground.engine.storage.store import Store
 
 
@@ -24,9 +25,12 @@ class _Blob(NamedTuple):
 
 
 def _unfit_for_jsonb(value: object) -> bool:
-    """It refuses NUL, surrogates and NaN, and gives 1e22 and an enum's member back as other types."""
+    """It refuses NUL, surrogates and NaN, and gives 1e22 and an enum's member back as other types.
+
+    A long text would be stored again with each checkpoint.
+    """
     if type(value) is str:
-        return bool(re.search("[\0\ud800-\udfff]", value))
+        return len(value) > LARGE_BYTES or bool(re.search("[\0\ud800-\udfff]", value))
     if type(value) is float:
         return not abs(value) < 1e16
     return isinstance(value, str | int | float) and type(value) not in (int, bool)
@@ -39,13 +43,17 @@ class PostgresCheckpointer(Checkpointer, PostgresSaver):
         self._database = store.database
 
     def put(
-        self, config: RunnableConfig, checkpoint: Checkpoint, *args: Any, **kwargs: Any
+        self, config: RunnableConfig, checkpoint: Checkpoint, metadata: Any, new_versions: ChannelVersions
     ) -> RunnableConfig:
         values = {
             channel: _Blob(value) if _unfit_for_jsonb(value) else value
             for channel, value in checkpoint["channel_values"].items()
         }
-        return super().put(config, {**checkpoint, "channel_values": values}, *args, **kwargs)
+        # Only new versions are written, and format 1 has no blob for a long text that it kept as JSONB.
+        blobs = {
+            name: checkpoint["channel_versions"][name] for name in values if isinstance(values[name], _Blob)
+        }
+        return super().put(config, {**checkpoint, "channel_values": values}, metadata, new_versions | blobs)
 
     def _dump_blobs(
         self, thread_id: str, checkpoint_ns: str, values: dict[str, Any], versions: ChannelVersions

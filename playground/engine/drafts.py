@@ -1,0 +1,62 @@
+"""The replies that are being streamed. Each model call has one, also where a task makes several at once."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from langchain_core.messages import BaseMessage
+
+from playground.refusal import Refusal
+from playground.trace.events import Draft
+
+LONGEST_REPLY, LONGEST_REPLY_SECONDS = 1_000_000, 1800
+
+
+@dataclass(eq=False)
+class Stream:
+    namespace: str  # LangGraph's, of the task that made the call
+    tokens: list[tuple[str, str]] = field(default_factory=list)  # text and reasoning
+    has_failed: bool = False
+    is_retry: bool = False
+    is_shown: bool = True
+    length: int = 0
+    began: float = field(default_factory=time.monotonic)
+
+    def add(self, chunk: BaseMessage) -> bool:
+        """Whether the chunk has anything to show. Refuses a reply that does not end."""
+        token = str(chunk.text), chunk.additional_kwargs.get("reasoning_content") or ""
+        calls = getattr(chunk, "tool_call_chunks", ())
+        self.length += sum(map(len, token)) + sum(len(call["args"] or "") for call in calls)
+        if self.length > LONGEST_REPLY or time.monotonic() - self.began > LONGEST_REPLY_SECONDS:
+            raise Refusal("endless_reply")
+        if is_new := self.is_shown and any(token):
+            self.tokens.append(token)
+        return is_new
+
+    def draft(self, task: int) -> Draft:
+        text, reasoning = zip(*self.tokens[:], strict=True)
+        return Draft(task=task, text="".join(text), reasoning="".join(reasoning), retried=self.is_retry)
+
+
+class Drafts:
+    """Written on the run's loop and read by the page, so the list is replaced and never changed."""
+
+    def __init__(self) -> None:
+        self._streams: list[tuple[int, Stream]] = []  # each with its task
+        self.begun = 0
+
+    @property
+    def now(self) -> dict[int, Draft]:
+        return {place: stream.draft(task) for place, (task, stream) in enumerate(self._streams)}
+
+    def begin(self, task: int, stream: Stream) -> None:
+        """At its first token, a stream takes the place of those of its task that have failed."""
+        failed = [place for place, (at, old) in enumerate(self._streams) if at == task and old.has_failed]
+        streams = [each for place, each in enumerate(self._streams) if place not in failed]
+        streams.insert(failed[0] if failed else len(streams), (task, stream))
+        stream.is_retry, self._streams = bool(failed), streams
+        self.begun += 1
+
+    def drop(self, is_done: Callable[[int], bool]) -> None:
+        """Once a task's step has finished, the state has its replies."""
+        self._streams = [(task, stream) for task, stream in self._streams if not is_done(task)]

@@ -1,0 +1,57 @@
+"""Holds back an error until the work beside it has finished, as `graph.invoke` does.
+
+An asynchronous run would cancel the other nodes. A synchronous one then goes on in its thread, with all its
+side effects, but its result is thrown away, and Retry would run it again. The other tool calls of a node
+would go on unseen after the run had paused or failed.
+"""
+
+import asyncio
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langgraph.errors import GraphBubbleUp
+
+LOOK_SECONDS = 0.02
+
+
+def node_namespace(callback: dict[str, Any]) -> str:
+    """From the arguments of `on_chain_start`: the task's namespace if the chain is a whole node, or ""."""
+    metadata, tags = callback.get("metadata") or {}, callback.get("tags") or ()
+    is_node = any(tag.startswith("graph:step:") for tag in tags)
+    return str(metadata.get("langgraph_checkpoint_ns", "")) if is_node else ""
+
+
+class Siblings(BaseCallbackHandler):
+    run_inline = True
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._running: dict[UUID, UUID | None] = {}  # each node and tool call, with its parent
+
+    def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        if node_namespace(kwargs):
+            self._running[run_id] = kwargs.get("parent_run_id")
+
+    def on_tool_start(self, serialized: Any, input_str: str, *, run_id: UUID, **kwargs: Any) -> None:
+        self._running[run_id] = kwargs.get("parent_run_id")
+
+    def on_chain_end(self, outputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        self._running.pop(run_id, None)
+
+    def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        self._running.pop(run_id, None)
+
+    async def on_chain_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        # LangGraph itself lets the other nodes finish when one pauses.
+        await self._leave(run_id, isinstance(error, Exception) and not isinstance(error, GraphBubbleUp))
+
+    async def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        await self._leave(run_id, isinstance(error, Exception))
+
+    async def _leave(self, run_id: UUID, waits: bool) -> None:
+        parent = self._running.pop(run_id, None)
+        waits = waits and parent is not None and asyncio.get_running_loop() is self._loop
+        while waits:  # the last sleep lets LangGraph save what the last of them wrote
+            waits = parent in list(self._running.values())
+            await asyncio.sleep(LOOK_SECONDS)
