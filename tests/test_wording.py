@@ -47,12 +47,15 @@ def test_every_fault_of_a_service_has_words_of_its_own():
     assert {quoted(code, facts) for code in codes} == {"{Its own words}"}
 
 
-def test_a_fault_that_the_engine_names_needs_no_facts():
-    codes = [
-        keyword.value for _file, call in calls("Fault") for keyword in call.keywords if keyword.arg == "code"
-    ]
-    assert {code.value for code in codes if isinstance(code, ast.Constant)} >= {"cut_off", "malformed_call"}
-    assert not any(placeholders(code.value) for code in codes if isinstance(code, ast.Constant))
+def test_a_fault_that_the_engine_names_has_its_facts():
+    faults = [{keyword.arg: keyword.value for keyword in call.keywords} for _file, call in calls("Fault")]
+    named = {
+        fault["code"].value: {key.value for key in fault["facts"].keys} if "facts" in fault else set()
+        for fault in faults
+        if isinstance(fault["code"], ast.Constant)
+    }
+    assert named.keys() >= {"cut_off", "malformed_call"}
+    assert all(placeholders(code) <= facts for code, facts in named.items())
 
 
 def test_a_detail_is_not_quoted_twice():

@@ -1,10 +1,13 @@
 """The `agent-playground` command, with one module for each of its subcommands."""
 
+from pathlib import Path
+
 import click
 from babel import default_locale
 
 from playground import i18n
 from playground.cli import export, link, run, serve
+from playground.setting_names import check_settings
 
 
 class ServeByDefault(click.Group):
@@ -19,3 +22,4 @@ class ServeByDefault(click.Group):
 def main() -> None:
     """Watch a LangGraph agent run. With no command, serves the app."""
     i18n.language.set(i18n.known(default_locale("LC_MESSAGES") or "") or "en")
+    check_settings(Path.cwd())

@@ -18,7 +18,7 @@ from playground.models import build_model, faults, provider_of
 from playground.own import OWN
 from playground.own.places import blame, describe, import_refusal
 from playground.refusal import Refusal
-from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT, checked_text, stall_seconds
+from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT, checked_text, reply_seconds, stall_seconds
 from playground.trace.events import Decision, Fault, Setup, Topology
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
@@ -51,6 +51,7 @@ def build_graph(
         thinking=setup.thinking,
         pace=pace,
         stall_seconds=stall_seconds(),
+        reply_seconds=reply_seconds(),
         steady_messages=setup.graph not in OWN,
         on_request=before_request,
     )

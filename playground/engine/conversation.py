@@ -142,6 +142,7 @@ class Conversation:
     def take_over(self, recording: Trace) -> None:
         """Begin with someone else's turns. The next question opens a thread with their messages."""
         with self.journal.writing():
+            self.store.quota.check(self.owner, adding=sum(len(ev.dump_event(e)) for e in recording.events))
             self._store_as(recording.runs[0].started.question)
             for event in recording.events:
                 is_start = isinstance(event, ev.RunStarted)
@@ -258,6 +259,8 @@ class Conversation:
             stack.enter_context(self.journal.writing())
             trace, facts = self.journal.trace, facts | place()
             launch.check(trace, facts)
+            launch.check_room = partial(self.store.quota.check, self.owner)
+            launch.check_room()
             launch.ticket = queue.join(
                 self.owner, borrowing.loan if borrowing else None, self.journal.changed
             )

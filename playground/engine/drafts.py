@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from langchain_core.messages import BaseMessage
 
 from playground.refusal import Refusal
+from playground.settings import MAX_RESULT, reply_seconds
 from playground.trace.events import Draft
-
-LONGEST_REPLY, LONGEST_REPLY_SECONDS = 1_000_000, 1800
 
 
 @dataclass(eq=False)
@@ -19,15 +18,16 @@ class Stream:
     has_failed: bool = False
     is_retry: bool = False
     is_shown: bool = True
+    is_limited: bool = False  # by the playground's own client, which also knows a model's pace
     length: int = 0
-    began: float = field(default_factory=time.monotonic)
+    deadline: float = field(default_factory=lambda: time.monotonic() + reply_seconds())
 
     def add(self, chunk: BaseMessage) -> bool:
         """Whether the chunk has anything to show. Refuses a reply that does not end."""
         token = str(chunk.text), chunk.additional_kwargs.get("reasoning_content") or ""
         calls = getattr(chunk, "tool_call_chunks", ())
         self.length += sum(map(len, token)) + sum(len(call["args"] or "") for call in calls)
-        if self.length > LONGEST_REPLY or time.monotonic() - self.began > LONGEST_REPLY_SECONDS:
+        if not self.is_limited and (self.length > MAX_RESULT or time.monotonic() > self.deadline):
             raise Refusal("endless_reply")
         if is_new := self.is_shown and any(token):
             self.tokens.append(token)

@@ -42,6 +42,7 @@ class Launch:
     borrowing: Borrowing | None = None
     input: Any = None  # in place of the question
     ticket: Ticket | None = None  # a script's run waits in no line
+    check_room: Callable[[], None] = lambda: None  # refuses once the person's storage is full
 
     def __post_init__(self) -> None:
         keys, given = self.shape.context, self.caller.context

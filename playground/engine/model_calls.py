@@ -59,7 +59,9 @@ class ModelCalls(BaseCallbackHandler):
         )
         self._calls[run_id] = metadata["langgraph_checkpoint_ns"], model
         is_shown = TAG_NOSTREAM not in (kwargs.get("tags") or ())
-        self._streams[run_id] = Stream(metadata["langgraph_checkpoint_ns"], is_shown=is_shown)
+        self._streams[run_id] = Stream(
+            metadata["langgraph_checkpoint_ns"], is_shown=is_shown, is_limited="reports_requests" in metadata
+        )
         if not metadata.get("reports_requests"):
             body = {"model": model, "messages": plain(_as_sent(messages[0]))}
             given = kwargs["invocation_params"]

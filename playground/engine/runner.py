@@ -173,6 +173,8 @@ class Runner:
                 # Left to itself, LangGraph raises at the limit even when the last step gave the answer.
                 if part["type"] == "checkpoints" and (self.refusals or self._is_at_limit(left)):
                     break
+                if part["type"] == "checkpoints" and part["data"]["next"]:
+                    self.launch.check_room()
         if self.refusals:
             raise self.refusals[0]
         return self._ending()

@@ -66,7 +66,7 @@ def _later(seconds: float, work: Callable[[], None]) -> None:
 class Progress(NamedTuple):
     events: int
     replies: int  # that have their first token
-    place: int  # in the line of waiting runs
+    place: int = 0  # in the line of waiting runs
 
 
 @dataclass
@@ -87,7 +87,7 @@ class Tail:
         self.viewer.speak()
         deadline = time.monotonic() + (SLICE_SECONDS if briefly else math.inf)
         changes, frames, drafts = st.empty(), st.empty(), st.empty()
-        version, seen = -1, Progress(-1, -1, 0)
+        version, seen = -1, Progress(-1, -1)
         while True:
             busy = self.viewer.busy  # read before the frame, so that the run's last step is sent too
             if version != (version := self.viewer.conversation.journal.version):

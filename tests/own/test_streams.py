@@ -55,7 +55,7 @@ def test_a_retried_stream_replaces_its_failed_start(own, body):
     "call", ["await endless.ainvoke('?')", "await asyncio.to_thread(endless.invoke, '?')"]
 )
 def test_a_reply_that_never_ends_is_ended(own, monkeypatch, call):
-    monkeypatch.setattr(drafts, "LONGEST_REPLY", 100)
+    monkeypatch.setattr(drafts, "MAX_RESULT", 100)
     driver = own(MODELS.replace(", retry_policy=retry", "") % f"    endless = model('a' * 100_000); {call}")
     assert driver.ask("Go").fault.code == "endless_reply"
     assert [draft.text for draft in driver.frame.drafts] == ["a" * 100]
