@@ -21,6 +21,7 @@ class Caller:
     pace: float = 0.0  # the demo model's seconds per token
     loan: Loan | None = None
     context: Mapping[str, Any] = field(default_factory=dict)  # for an own graph; it is never stored
+    contexts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # or each graph's form, as typed
 
     def carry_on(self, graph: str, **changes: Any) -> ev.Setup:
         """Whatever runs next uses the present choices. But a turn's checkpoints fit only its own `graph`."""

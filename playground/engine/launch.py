@@ -45,7 +45,8 @@ class Launch:
     check_room: Callable[[], None] = lambda: None  # refuses once the person's storage is full
 
     def __post_init__(self) -> None:
-        keys, given = self.shape.context, self.caller.context
+        keys, typed = self.shape.context, self.caller.contexts.get(self.setup.graph, {})
+        given = self._given = self.caller.context or keys.parse(typed)
         self.context: Any = keys.read(given, "context") if keys.fields or given else None
         if self.setup.graph in OWN:
             remember({name: field.get("default") for name, field in keys.fields.items()})
@@ -85,7 +86,7 @@ class Launch:
         if self.setup.graph in GRAPHS or not isinstance(detail, str):
             return fault
         context = plain(self.context)
-        for named in (os.environ, self.caller.context, context if isinstance(context, dict) else {}):
+        for named in (os.environ, self._given, context if isinstance(context, dict) else {}):
             detail = without_secrets(detail, named)
         return ev.Fault(code=fault.code, facts=fault.facts | {"detail": detail})
 
