@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import logging
 import os
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +24,12 @@ from playground.engine.storage.checkpoints import MemoryCheckpointer
 from playground.engine.topology import read_topology
 from playground.engine.visitors import LOCAL_OWNER
 from playground.keys import Keyring
+from playground.own.secrets import remember
 from playground.refusal import Refusal
 from playground.settings import MAX_STEP_LIMIT
-from playground.sharing import link, recording
+from playground.sharing import outgoing
+from playground.sharing.gate import Gate
+from playground.sharing.known import owners_secrets
 from playground.trace import events as ev
 from playground.trace.frame import Frame
 from playground.trace.log import Trace
@@ -40,16 +45,25 @@ class RecordedTrace:
         return f"<trace: {' → '.join(path)} ({self._end.ending and self._end.ending.outcome})>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a trace file, which any playground opens under History."""
-        whole = recording.Recording(self._end.branch.trace, 0, self._end.position)
-        Path(path).write_text(recording.dump(whole), encoding="utf-8")
+        """Write a trace file, which any playground opens under History. Raises `ValueError` if none could."""
+        with _gated() as gate:
+            Path(path).write_bytes(outgoing.trace_file(self._end, gate))
 
     def link(self, base_url: str = "http://localhost:8501") -> str:
         """An address that holds the run. Raises `ValueError` if the run is too long for one."""
-        try:
-            return link.address(base_url, link.pack(link.for_link(self._end, last_turn=False)))
-        except Refusal as refusal:
-            raise ValueError(word(refusal.code, refusal.facts)) from None
+        with _gated() as gate:
+            return outgoing.run_link(self._end, gate, base_url)[0]
+
+
+@contextmanager
+def _gated() -> Iterator[Gate]:
+    """Logs what was removed, which a script or a notebook shows on standard error."""
+    try:
+        yield (gate := Gate(owners_secrets(os.environ)))
+    except Refusal as refusal:
+        raise ValueError(word(refusal.code, refusal.facts)) from None
+    if gate.report:
+        logging.getLogger("playground").warning(gate.report)
 
 
 def record(graph: Any, input: Any, *, context: Any = None) -> RecordedTrace:
@@ -83,6 +97,7 @@ async def _run(graph: Any, input: Any, context: Any) -> Recorder:
     shape, caller = Shape(read_topology(setup.graph, graph)), Caller(setup, Keyring(os.environ))
     launch = Launch(setup, graph.copy({"checkpointer": MemoryCheckpointer()}), shape, caller, LOCAL_OWNER)
     launch.input, launch.context = input, context
+    remember([context, (graph.config or {}).get("configurable")])
 
     trace = Trace()
     facts = {"graph": trace.add_graph(shape.topology), "question": _question(input), "time": time.time()}

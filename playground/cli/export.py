@@ -1,13 +1,13 @@
 """`agent-playground export`."""
 
-import os
 from pathlib import Path
 
 import click
 
 from playground.choices import read_setup
+from playground.cli.applying import check_graph, check_tool_files, given_options
+from playground.cli.gated import gated
 from playground.i18n import _
-from playground.keys import Keyring
 from playground.own.tools import add_tools_from, own_tools
 from playground.settings import load_environment
 from playground.terminal import explained, printable
@@ -36,8 +36,11 @@ def export(folder: Path, tools_from: tuple[Path, ...], **flags: str | None) -> N
         setup, refusals = read_setup({name: text for name, text in flags.items() if text is not None})
         if refusals:
             raise refusals[0]
-        project = make_project(setup, Keyring(os.environ), own_tools=own_tools())
-        project.write(folder)
+        check_graph(setup.graph, given_options())
+        check_tool_files(setup, tools_from)
+        with gated() as gate:
+            project = make_project(setup, gate, own_tools=own_tools())
+            project.write(folder)
     done = _(
         "Wrote the project to {folder}. Its README says how to run it.", folder=click.format_filename(folder)
     )

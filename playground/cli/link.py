@@ -5,8 +5,10 @@ from pathlib import Path
 import click
 
 from playground import terminal
+from playground.cli.gated import gated
 from playground.cli.options import file_errors
-from playground.sharing import link, recording
+from playground.settings import load_environment
+from playground.sharing import outgoing, recording
 from playground.trace.frame import Frame
 
 
@@ -15,12 +17,12 @@ from playground.trace.frame import Frame
 @click.option(
     "--base-url", metavar="URL", default="http://localhost:8501", show_default=True, help="Any playground."
 )
-@click.option("--last-turn", is_flag=True, help="Leave out the earlier turns.")
+@click.option("--last-turn", is_flag=True, help="Leave out the earlier turns, and memories of them.")
 def print_link(file: Path, base_url: str, last_turn: bool) -> None:
     """Print the link that replays a trace FILE."""
     with terminal.explained():
+        load_environment(Path.cwd())
         with file_errors(file), file.open("rb") as stream:
             loaded = recording.load(stream.read(recording.MAX_FILE_BYTES + 1))
-        click.echo(
-            link.address(base_url, link.pack(link.for_link(Frame(loaded.branch, loaded.position), last_turn)))
-        )
+        with gated() as gate:
+            click.echo(outgoing.run_link(Frame(loaded.branch, loaded.position), gate, base_url, last_turn)[0])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -14,12 +15,18 @@ import click
 
 from playground import terminal
 from playground.choices import read_arguments, read_setup
+from playground.cli.applying import check_graph, check_tool_files, given_options
+from playground.cli.gated import gated
 from playground.cli.options import add_tools, file_errors, own_code_options
-from playground.own.config import resolve
+from playground.own import OWN
+from playground.own.config import add_config, resolve
 from playground.own.remote import add_url
+from playground.own.secrets import remember
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_TITLE, checked_text, load_environment
-from playground.sharing import recording
+from playground.sharing import outgoing
+from playground.trace.events import Setup
+from playground.trace.frame import Frame
 from playground.wording import word
 
 if TYPE_CHECKING:
@@ -34,7 +41,9 @@ if TYPE_CHECKING:
 @click.option("--model", metavar="PROVIDER:MODEL", help="Default: demo.")
 @click.option("--tools", metavar="A,B", help="Default: get_weather,calculate.")
 @click.option(
-    "--step-limit", metavar="N", help="LangGraph's recursion_limit. Default: 25, or 1000 for your own graph."
+    "--step-limit",
+    metavar="N",
+    help="LangGraph's recursion_limit. Default: 25; for your own graph, its own or 1000.",
 )
 @click.option("--conversation", "title", metavar="NAME", help="Start or continue a stored conversation.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of the steps.")
@@ -57,22 +66,24 @@ def run(
     result = terminal.Result()
     try:
         load_environment(Path.cwd())
-        served = add_url(url) if url else [None]
-        flags["graph"] = resolve(flags["graph"], config) or served[0]
+        remember(arguments := read_arguments(context or "{}"))
+        if save:
+            _check_writable(save)
+        title = None if title is None else _checked_title(title)
+        stored = _last_setup(title) if title else None
+        flags["graph"] = graph = _graph(flags["graph"], config, url, stored.graph if stored else None)
+        check_graph(graph, given_options())
         add_tools(tools_from, mcp, wait=True)
         chosen = {name: text for name, text in flags.items() if text is not None}
-        if refusals := read_setup(chosen)[1]:
+        setup, refusals = read_setup(chosen, stored or DEFAULT_SETUP)
+        if refusals:
             raise refusals[0]
+        check_tool_files(setup, [*tools_from, *mcp])
         with _conversation(title) as conversation:
-            tip = conversation.branch().tip
-            setup = read_setup(chosen, terminal.unattended(tip.setup) if tip else DEFAULT_SETUP)[0]
-            result = terminal.ask_in_turn(
-                conversation, setup, questions, as_json, read_arguments(context or "{}")
-            )
+            result = terminal.ask_in_turn(conversation, setup, questions, as_json, arguments)
             if save and (branch := conversation.branch()).tip:
-                text = recording.dump(recording.Recording(branch.trace, branch.tip.number, branch.last))
-                with file_errors(save):
-                    save.write_text(text, encoding="utf-8")
+                with gated() as gate, file_errors(save):
+                    save.write_bytes(outgoing.trace_file(Frame(branch, branch.last), gate))
     except Refusal as refusal:
         if not as_json:
             raise
@@ -80,6 +91,49 @@ def run(
     if as_json:
         click.echo(json.dumps(vars(result), ensure_ascii=False, indent=2))
     sys.exit(0 if result.outcome == "answered" else 1)
+
+
+def _graph(wanted: str | None, config: Path | None, url: str | None, stored: str | None) -> str:
+    """The one that `--graph` names, or else the conversation's, or else the first that is offered."""
+    if config and url:
+        raise Refusal("url_with_config")
+    offered = add_url(url) if url else add_config(config) if config else []
+    if wanted is None and stored and (stored in offered or not offered):
+        return stored
+    graph = resolve(wanted, config) or (offered[0] if offered else DEFAULT_SETUP.graph)
+    is_file_of_project = config and graph in OWN  # it gets the config's variables and dependencies
+    if offered and graph not in offered and not is_file_of_project:
+        option = "--url" if url else "--config"
+        raise Refusal("graph_not_offered", option=option, name=graph, known=", ".join(offered))
+    return graph
+
+
+def _check_writable(path: Path) -> None:
+    """Before the run, which may cost money. A file that is there keeps its contents until the run is over."""
+    with file_errors(path):
+        is_new = not os.path.lexists(path)
+        path.open("ab").close()
+        if is_new:
+            path.unlink()
+
+
+def _checked_title(title: str) -> str:
+    if not (title := checked_text(title).strip()):
+        raise Refusal("empty_title")
+    return title[:MAX_TITLE]
+
+
+def _last_setup(title: str) -> Setup | None:
+    """Of the stored conversation, if any. Looking makes none, since the command may yet be refused."""
+    from playground.engine.library import Library
+    from playground.engine.storage.store import open_store
+    from playground.engine.visitors import LOCAL_OWNER
+
+    library = Library(open_store())
+    if all(listing.title != title for listing in library.store.search(LOCAL_OWNER)):
+        return None
+    tip = library.named(title, LOCAL_OWNER).branch().tip
+    return terminal.unattended(tip.setup) if tip else None
 
 
 @contextmanager
@@ -92,7 +146,5 @@ def _conversation(title: str | None) -> Iterator[Conversation]:
     if title is None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             yield Library(Store(Path(folder), in_memory=True)).new(LOCAL_OWNER)
-    elif title := checked_text(title).strip():
-        yield Library(open_store()).named(title[:MAX_TITLE], LOCAL_OWNER)
     else:
-        raise Refusal("empty_title")
+        yield Library(open_store()).named(title, LOCAL_OWNER)

@@ -3,7 +3,8 @@
 import io
 import sqlite3
 import zipfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,15 +42,27 @@ class Project:
             raise Refusal("folder_unwritable", folder=str(folder), detail=str(error.strerror)) from error
 
 
+def texts_in(path: Path) -> Iterator[str]:
+    """All the text of a database, many rows at a time."""
+    with _opened(path) as database:
+        for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            cursor = database.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
+            while rows := cursor.fetchmany(1000):
+                yield "\n".join(cell for row in rows for cell in row if isinstance(cell, str))
+
+
 def _snapshot(path: Path) -> bytes:
     """The file itself may be half written, and its free pages may hold uploads that were removed."""
+    with _opened(path) as database, closing(sqlite3.connect(":memory:")) as copy:
+        database.backup(copy)
+        copy.execute("VACUUM")
+        return copy.serialize()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with (
-            closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database,
-            closing(sqlite3.connect(":memory:")) as copy,
-        ):
-            database.backup(copy)
-            copy.execute("VACUUM")
-            return copy.serialize()
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            yield database
     except sqlite3.Error as error:
         raise Refusal("bad_file", file=path.name, detail=str(error)) from error

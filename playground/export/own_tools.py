@@ -8,12 +8,12 @@ from pathlib import Path
 
 from playground.export.parts import TEMPLATES, Part
 from playground.export.requirements import imports, requirement
-from playground.keys import Keyring
 from playground.own.tools import OwnTool, ToolFile
 from playground.refusal import Refusal
+from playground.sharing.gate import Gate
 
 
-def own_part(tools: Iterable[OwnTool], keyring: Keyring) -> tuple[Part, list[dict[str, str]]]:
+def own_part(tools: Iterable[OwnTool], gate: Gate) -> tuple[Part, list[dict[str, str]]]:
     """The part, and its entries in settings.json."""
     modules: dict[Path, str] = {}
     entries = []
@@ -23,7 +23,7 @@ def own_part(tools: Iterable[OwnTool], keyring: Keyring) -> tuple[Part, list[dic
         if own.source.problem:
             raise own.source.problem.with_traceback(None)
         if (path := own.source.path) not in modules:
-            _check(path, keyring)
+            _check(path, gate)
             module = re.sub(r"\W", "_", path.stem).strip("_").lower() or "tools"
             while module in modules.values():
                 module += "_2"
@@ -37,14 +37,14 @@ def own_part(tools: Iterable[OwnTool], keyring: Keyring) -> tuple[Part, list[dic
     ), entries
 
 
-def _check(path: Path, keyring: Keyring) -> None:
+def _check(path: Path, gate: Gate) -> None:
     try:
         source = path.read_bytes()
         tree = ast.parse(source)
     except (OSError, SyntaxError) as error:  # it was changed a moment ago
         raise Refusal("bad_file", file=path.name, detail=type(error).__name__) from error
-    if keyring.redact(text := source.decode(errors="replace")) != text:
-        raise Refusal("key_in_tools_file", file=path.name)
+    if name := gate.key_in(source.decode(errors="replace")):
+        raise Refusal("key_in_tools_file", file=path.name, name=name)
     relative = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.level)
     neighbours = [f".{node.module or node.names[0].name}" for node in relative]
     for module in imports(source) - sys.stdlib_module_names:

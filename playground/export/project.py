@@ -9,7 +9,7 @@ from string import Template
 from typing import Any
 
 from playground.choices import MAX_NAME
-from playground.export.folder import Project
+from playground.export.folder import Project, texts_in
 from playground.export.own_tools import own_part
 from playground.export.parts import MOCKS, PACKAGE, TEMPLATES, Part, model_part, tool_part
 from playground.export.readme import env_example, readme
@@ -17,12 +17,13 @@ from playground.export.replay import Replay, replay_of
 from playground.export.requirements import requirements
 from playground.graphs import GRAPHS
 from playground.i18n import _, ngettext
-from playground.keys import Keyring
 from playground.models import normalise
 from playground.own import OWN
 from playground.own.mocks import checked_mocks
 from playground.own.tools import OwnTool
 from playground.refusal import Refusal
+from playground.sharing.gate import Gate
+from playground.sharing.outgoing import in_use
 from playground.trace.branch import Branch
 from playground.trace.events import Setup
 
@@ -32,12 +33,12 @@ GITIGNORE = ".env\n.venv/\n.langgraph_api/\n__pycache__/\nworkspace/\n"
 
 def make_project(
     setup: Setup,
-    keyring: Keyring,
+    gate: Gate,
     branch: Branch | None = None,
     uploads: Path | None = None,
     own_tools: Mapping[str, OwnTool] = {},
 ) -> Project:
-    """With a `branch`, the project has a test. The `keyring` only tells which keys to keep out of it.
+    """With a `branch`, the project has a test.
 
     The setup and the branch may be a stranger's. `uploads` and `own_tools` are the viewer's own.
     """
@@ -45,7 +46,9 @@ def make_project(
         raise Refusal("own_graph_export", name=setup.graph[:MAX_NAME])
     if setup.graph not in GRAPHS:
         raise Refusal("unknown_graph", name=setup.graph[:MAX_NAME], known=", ".join(GRAPHS))
-    settings, names = _settings(setup), dict.fromkeys(setup.tools)
+    events, names = branch.trace.events[:] if branch else [], dict.fromkeys(setup.tools)
+    ran_with, setup = setup, gate.clean(in_use(setup), beside=events)
+    settings = _settings(setup)
     mocks = {mock.name: mock.model_dump() for mock in checked_mocks(setup.mocks) if mock.name in names}
     own = {name: own_tools[name] for name in names if name in own_tools and name not in mocks}
     tools = {name: tool_part(name, uploads) for name in names if name not in mocks and name not in own}
@@ -54,7 +57,7 @@ def make_project(
         tables.append(MOCKS)
         settings["mocks"] = list(mocks.values())
     if own:
-        part, settings["own_tools"] = own_part(own.values(), keyring)
+        part, settings["own_tools"] = own_part(own.values(), gate)
         tables.append(part)
     model = model_part(setup)
     parts = [model, *tools.values(), *tables]
@@ -62,19 +65,22 @@ def make_project(
         "agent.py": _agent(model, tools, tables).encode(),
         "main.py": _template("main.py").encode(),
         "server.py": _template("server.py").encode(),
-        "settings.json": _json(settings, keyring),
-        "langgraph.json": _json(LANGGRAPH_JSON, keyring),
+        "settings.json": _json(settings),
+        "langgraph.json": _json(LANGGRAPH_JSON),
         ".env.example": env_example(parts).encode(),
         ".gitignore": GITIGNORE.encode(),
     }
 
     not_run = [*(name for name, part in tools.items() if not part.repeatable), *own]
-    replay = replay_of(branch, setup, not_run) if branch else Replay()
+    replay = replay_of(branch, ran_with, not_run) if branch else Replay()
     if replay.turns:
         recording = {"tools_not_run": not_run, "turns": replay.turns, "messages": replay.messages}
-        files["recording.json"] = _json(recording, keyring)
+        files["recording.json"] = _json(_cleaned(recording, gate))
         files["test_replay.py"] = _template("test_replay.py").encode()
     databases = {name: path for part in parts for name, path in part.databases.items()}
+    for path in databases.values() if uploads else ():
+        if name := next(filter(None, map(gate.key_in, texts_in(path))), None):
+            raise Refusal("key_in_uploads", name=name)
     notes = _notes(setup, replay, not_run, has_uploads=bool(uploads and databases))
     files["requirements.txt"] = requirements(files).encode()
     files["README.md"] = readme(setup.graph, [*files, *databases], parts, notes).encode()
@@ -87,7 +93,7 @@ def _settings(setup: Setup) -> dict[str, Any]:
         "system_prompt": setup.system_prompt,
         "step_limit": setup.step_limit,
         "tools": list(dict.fromkeys(setup.tools)),
-        "descriptions": {name: words for name, words in setup.descriptions.items() if name in setup.tools},
+        "descriptions": setup.descriptions,
     }
 
 
@@ -106,17 +112,17 @@ def _copies(sources: dict[str, Path], parts: Iterable[Part]) -> dict[str, bytes]
     return files | {f"{package}/__init__.py": b"" for package in packages}
 
 
-def _json(value: Any, keyring: Keyring) -> bytes:
-    """People do paste keys into prompts and questions."""
+def _cleaned(recording: dict[str, Any], gate: Gate) -> dict[str, Any]:
+    """A result that loses a secret is given in the test, since the real tool would say otherwise."""
+    cleaned = gate.clean(recording)
+    for before, after in zip(recording["turns"], cleaned["turns"], strict=True):
+        for old, new in zip(before["results"], after["results"], strict=True):
+            new |= {"given": True} if new != old else {}
+    return cleaned
 
-    def without_keys(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {keyring.redact(name): without_keys(item) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return list(map(without_keys, value))
-        return keyring.redact(value) if isinstance(value, str) else value
 
-    return f"{json.dumps(without_keys(value), ensure_ascii=False, indent=2)}\n".encode(errors="replace")
+def _json(value: Any) -> bytes:
+    return f"{json.dumps(value, ensure_ascii=False, indent=2)}\n".encode(errors="replace")
 
 
 def _agent(model: Part, tools: Mapping[str, Part], tables: list[Part]) -> str:

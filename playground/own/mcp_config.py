@@ -10,11 +10,16 @@ from typing import Any, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from playground.own.secrets import remember
 from playground.refusal import Refusal
 from playground.settings import read_config
 
 MAX_SERVERS = 50
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+
+PLAIN_HEADER = re.compile(r"accept.*|content-type|user-agent|mcp-protocol-version", re.IGNORECASE)
+PLAIN_VALUE = re.compile(r"[A-Za-z]{0,12}|[\d.]{0,15}|(~|\.{0,2}|[A-Za-z]:)[/\\].*|https?://[^@?]*")
+RANDOM = re.compile(r"(?<=/)[\w=-]{24,}(?=/|$)")  # some services put the key into the URL's path
 
 
 class Entry(BaseModel):
@@ -52,7 +57,18 @@ class Entry(BaseModel):
                 return list(map(fill, value))
             return VARIABLE.sub(variable, value) if isinstance(value, str) else value
 
-        return self.model_copy(update=fill(self.model_dump()))
+        filled = self.model_copy(update=fill(self.model_dump()))
+        filled.remember_secrets()
+        return filled
+
+    def remember_secrets(self) -> None:
+        """A server's results may quote its settings, whose names need not say that they are secret."""
+        for name, value in self.headers.items():
+            remember(value, name, is_secret=not PLAIN_HEADER.fullmatch(name))
+        for name, value in self.env.items():
+            remember(value, name, is_secret=not PLAIN_VALUE.fullmatch(value))
+        remember([self.url, " ".join(self.args)], "MCP")
+        remember(RANDOM.findall(self.url), "MCP", is_secret=True)
 
 
 def read_servers(path: Path) -> dict[str, Entry]:
@@ -96,4 +112,5 @@ def _entry(path: Path, name: str, written: object) -> Entry:
         raise Refusal("bad_mcp_entry", file=path.name, server=name, detail=detail) from None
     if bool(entry.command) == bool(entry.url) and not entry.disabled:
         raise Refusal("mcp_command_or_url", file=path.name, server=name)
+    entry.remember_secrets()
     return entry

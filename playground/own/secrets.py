@@ -31,7 +31,7 @@ def remember(value: object, name: str = "", is_secret: bool = False, depth: int 
         value = {field.name: getattr(value, field.name, None) for field in fields(value)}
     is_secret = is_secret or bool(SECRET.search(name))
     if isinstance(value, str | int):
-        if is_secret or re.search("[:=]", str(value)):
+        if is_secret or re.search("[:=]|--", str(value)):
             REMEMBERED[name, str(value)] = is_secret
     elif isinstance(value, Mapping) and depth < DEEPEST:
         for key, item in value.items():

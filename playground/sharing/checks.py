@@ -1,7 +1,7 @@
 """Whether a stranger's events make a trace that every panel can draw, at a bounded cost."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from playground.refusal import Refusal
 from playground.trace import events as ev
@@ -9,10 +9,11 @@ from playground.trace.log import Run, Trace
 from playground.trace.spans import Spans
 from playground.wording import word
 
-MOST_EVENTS = 200_000
-MOST_NODES, MOST_EDGES, LONGEST_LABEL = 100, 200, 200
-MOST_IN_A_STEP = 1000  # tasks, or the calls of one reply
-MOST_REFERENCES = 20_000_000  # a span is a few bytes, however many items it stands for
+MOST_EVENTS = 500_000
+MOST_NODES, MOST_EDGES, LONGEST_LABEL = 1000, 3000, 1000
+DEEPEST_SUBGRAPH = 50
+MOST_IN_A_STEP = 10_000  # tasks, or the calls of one reply
+MOST_REFERENCES = 100_000_000  # a span is a few bytes, however many items it stands for
 LARGEST_NUMBER = 10**12
 
 
@@ -37,13 +38,15 @@ def _excess(event: ev.Event) -> str:
     """The limit that the event is past, if any."""
     match event:
         case ev.Topology() if len(event.nodes) > MOST_NODES:
-            return f"{MOST_NODES} nodes"
+            return f"{MOST_NODES:,} nodes"
         case ev.Topology() if len(event.edges) > MOST_EDGES:
-            return f"{MOST_EDGES} edges"
+            return f"{MOST_EDGES:,} edges"
+        case ev.Topology() if any(node.group.count(":") >= DEEPEST_SUBGRAPH for node in event.nodes):
+            return f"{DEEPEST_SUBGRAPH} subgraphs inside each other"
         case ev.Topology():
             labels = [node.label for node in event.nodes] + [edge.label for edge in event.edges]
             if any(len(label) > LONGEST_LABEL for label in labels):
-                return f"{LONGEST_LABEL} characters in a label"
+                return f"{LONGEST_LABEL:,} characters in a label"
         case ev.MessageSeen() if len(event.message.calls) > MOST_IN_A_STEP:
             return f"{MOST_IN_A_STEP:,} calls"
         case ev.StepStarted() if len(event.nodes) > MOST_IN_A_STEP:
@@ -56,13 +59,15 @@ class _Reader:
         self.trace = Trace()
         self.references = 0
         self._pools: Counter[str] = Counter()
+        self._nodes: list[dict[str, ev.Node]] = []  # of each graph, by id
 
     def accepts(self, event: ev.Event) -> bool:
         runs = self.trace.runs
         going = runs[-1] if runs and not runs[-1].ended else None
         match event:
             case ev.Topology():
-                return _is_drawable(event)
+                self._nodes.append({node.id: node for node in event.nodes})
+                return _is_drawable(event, self._nodes[-1])
             case ev.MessageSeen():
                 return True
             case ev.ValuesSeen():
@@ -89,15 +94,16 @@ class _Reader:
 
     def _extends(self, run: Run, event: ev.Event) -> bool:
         opening = run.started.action == "ask" and not run.steps
+        nodes = self._nodes[run.started.graph]
         if isinstance(event, ev.StepStarted):
             if not _is_among(event.within, run.tasks):
                 return False
-            group = run.topology.node(run.tasks[event.within].node) if event.within is not None else None
+            group = nodes[run.tasks[event.within].node] if event.within is not None else None
             return (
                 (not group or group.kind == "group")
                 and all(ev.group_of(node) == (group.id if group else "") for node in event.nodes)
                 and (event.nodes == (ev.START,) if opening else ev.START not in event.nodes)
-                and {node.id for node in run.topology.nodes}.issuperset(event.nodes)
+                and all(node in nodes for node in event.nodes)
             )
         if opening:
             return False
@@ -105,7 +111,8 @@ class _Reader:
             case ev.StateSaved():
                 return (
                     _is_among(event.closes, run.inner)
-                    and (not event.found or _is_drawable(run.topology.with_edges(event.found)))
+                    and len(run.topology.edges) + len(event.found) <= MOST_EDGES
+                    and all(_joins(edge, nodes) for edge in event.found)
                     and _is_among(event.resumes, run.tasks)
                     and self._fits(event.messages, len(self.trace.messages))
                     and self._unpacks("state", event.values)
@@ -141,16 +148,18 @@ def _is_among(number: int | None, items: Sequence[object]) -> bool:
     return number is None or 0 <= number < len(items)
 
 
-def _is_drawable(topology: ev.Topology) -> bool:
-    ids = {node.id for node in topology.nodes}
+def _joins(edge: ev.Edge, nodes: Mapping[str, ev.Node]) -> bool:
+    is_level = ev.group_of(edge.source) == ev.group_of(edge.target)
+    return is_level and edge.source in nodes and edge.target in nodes and len(edge.label) <= LONGEST_LABEL
+
+
+def _is_drawable(topology: ev.Topology, nodes: Mapping[str, ev.Node]) -> bool:
     groups = {"", *(node.id for node in topology.nodes if node.kind == "group")}
     return (
-        len(ids) == len(topology.nodes)
-        and not _excess(topology)
-        and ids >= {ev.START, ev.END}
-        and all(ids >= {edge.source, edge.target} for edge in topology.edges)
+        len(nodes) == len(topology.nodes)
+        and nodes.keys() >= {ev.START, ev.END}
+        and all(_joins(edge, nodes) for edge in topology.edges)
         and all(node.group in groups for node in topology.nodes)
-        and all(ev.group_of(edge.source) == ev.group_of(edge.target) for edge in topology.edges)
         and all(0 <= node.source.line < LARGEST_NUMBER for node in topology.nodes if node.source)
     )
 

@@ -5,10 +5,12 @@ and answers that the graph did not keep in its state.
 """
 
 import re
-from collections.abc import Collection, Mapping
 from itertools import groupby
 from typing import Any
 
+from playground.graphs import GRAPHS
+from playground.refusal import Refusal
+from playground.sharing.last_turn import LastTurn, may_hold_the_past
 from playground.sharing.recording import Recording
 from playground.trace import events as ev
 from playground.trace.frame import Frame
@@ -21,23 +23,41 @@ BARE = rf"(?<![\w/.\\-]){ROOT}(?:[^'\"\n:,]*[\\/])?[^\s'\"]*"  # a folder's name
 PATH = re.compile(f"{QUOTED}|{BARE}")
 
 
-def excerpt(frame: Frame, positions: range) -> Recording:
-    """`positions` are whole turns of the frame's branch."""
+def excerpt(frame: Frame, positions: range, alone: bool = False) -> Recording:
+    """`positions` are whole turns of the frame's branch: from the first on, or else the last `alone`."""
     branch = frame.branch
-    before = branch.steps[positions.start].before
-    earlier = {message.id for message in branch.trace.messages_in(before)}
-    copier = _Copier(branch.trace, earlier, branch.trace.values_in(before))
+    alone = alone and (may_hold_the_past(branch) or branch.steps[-1].run.setup.graph not in GRAPHS)
+    copier = _Copier(branch.trace, LastTurn(branch) if alone else None)
     for run, group in groupby(positions, lambda position: branch.steps[position].run):
         own = list(group)
         copier.copy(run, [branch.steps[position] for position in own], branch.endings.get(own[-1], run))
     position = min(max(frame.position, positions.start), positions[-1]) - positions.start
-    return Recording(copier.trace, 0, position, partial=bool(earlier))
+    return Recording(copier.trace, 0, position, partial=alone)
+
+
+def to_continue(frame: Frame, partial: bool) -> Trace:
+    """A recording up to the cursor's turn, if it is answered or still paused, or else an earlier one."""
+    branch = frame.branch
+    ends = {
+        turn.stop: run.ended.outcome
+        for turn in branch.turns(branch.last)
+        if turn.start <= frame.position and (run := branch.endings.get(turn[-1])) and run.ended
+        if run.ended.outcome == "answered" or (run.ended.outcome == "paused" and turn[-1] == branch.last)
+    }
+    if not ends:
+        raise Refusal("no_finished_turn")
+    end = frame.at(max(ends) - 1)
+    if (graph := end.step.run.setup.graph) not in GRAPHS:
+        raise Refusal("graph_not_here", name=graph[:100])
+    if partial and ends[max(ends)] == "paused" and end.values:  # they are incomplete, or count lost messages
+        raise Refusal("pause_left_out")
+    return excerpt(frame, range(max(ends))).trace
 
 
 class _Copier:
-    def __init__(self, original: Trace, earlier: Collection[str], inherited: Mapping[str, Any]) -> None:
+    def __init__(self, original: Trace, turn: LastTurn | None) -> None:
         self.trace = Trace()
-        self._original, self._earlier, self._inherited = original, earlier, inherited
+        self._original, self._turn = original, turn
         self._ids: dict[str, str] = {}  # LangChain's long random ids do not compress
 
     def copy(self, run: Run, steps: list[Step], closing: Run) -> None:
@@ -56,6 +76,7 @@ class _Copier:
         for step in dict.fromkeys(step.outermost for step in steps):
             self._copy_step(step, set(steps))
         ended = closing.ended or ev.RunEnded(outcome="stopped", at=0)
+        ended = self._turn.ending(ended) if self._turn else ended
         self.trace.append(ended.model_copy(update={"fault": ended.fault and _discreet(ended.fault)}))
 
     def _copy_step(self, step: Step, kept: set[Step], within: int | None = None) -> None:
@@ -73,8 +94,9 @@ class _Copier:
             return
         for number, task in enumerate(step.tasks, first):
             for request in task.requests:
-                body = trace.pack("request", self._without_earlier(self._original.body(request)))
-                trace.append(ev.Requested(task=number, body=body, sent=request.sent))
+                body = self._original.body(request)
+                packed = trace.pack("request", self._turn.request(body) if self._turn else body)
+                trace.append(ev.Requested(task=number, body=packed, sent=request.sent))
             replies = (reply.model_copy(update={"message": None}) for reply in task.replies)
             for event in (*replies, task.draft, task.ended):
                 if event:
@@ -83,40 +105,16 @@ class _Copier:
             self._copy_state(step.after, closes=place)
 
     def _copy_state(self, state: ev.StateSaved, **place: Any) -> None:
+        messages, values = self._original.messages_in(state), self._original.values_in(state)
+        if self._turn:
+            messages, values = self._turn.messages(messages), self._turn.state(values)
         messages = [
             message.model_copy(update={"id": self._ids.setdefault(message.id, f"m{len(self._ids)}")})
-            for message in self._original.messages_in(state)
-            if message.id not in self._earlier
+            for message in messages
         ]
         spans = self.trace.add_messages(messages)
-        values = self.trace.pack("state", _news(self._original.values_in(state), self._inherited))
-        self.trace.append(ev.StateSaved(messages=spans, values=values, next=state.next, **place))
-
-    def _without_earlier(self, body: dict[str, Any]) -> dict[str, Any]:
-        if not self._earlier or not isinstance(sent := body.get("messages"), list):
-            return body
-        roles = [entry.get("role") if isinstance(entry, dict) else None for entry in sent]
-        question = max((i for i, role in enumerate(roles) if role == "user"), default=len(sent))
-        kept = [entry for i, entry in enumerate(sent) if i >= question or roles[i] in ("system", "developer")]
-        return body | {"messages": kept}
-
-
-def _news(values: Mapping[str, Any], inherited: Mapping[str, Any]) -> dict[str, Any]:
-    """A state without the texts and the list items that earlier turns left in it."""
-    news = dict(values)
-    for key, old in inherited.items():
-        new = values.get(key)
-        if isinstance(old, list) and isinstance(new, list):
-            seen = set(map(repr, old))
-            is_appended = new[: len(old)] == old
-            news[key] = new[len(old) :] if is_appended else [item for item in new if repr(item) not in seen]
-        elif isinstance(old, dict) and isinstance(new, dict):
-            news[key] = _news(new, old)
-        elif old and isinstance(old, str) and isinstance(new, str):
-            news[key] = new.removeprefix(old) if new.startswith(old) else new.removesuffix(old)
-            if not news[key]:
-                del news[key]
-    return news
+        packed = self.trace.pack("state", values)
+        self.trace.append(ev.StateSaved(messages=spans, values=packed, next=state.next, **place))
 
 
 def _discreet(fault: ev.Fault) -> ev.Fault:

@@ -16,11 +16,13 @@ PARAMETER = "trace"
 LONGEST_LINK = 8000  # characters; nginx and Apache refuse a request line of over 8 KB
 MAX_UNPACKED_BYTES = 1_000_000
 MOST_MESSAGES_COPIED = 100_000
+CLOUD_FRAME = "/~/+"  # Community Cloud serves an app inside a frame, whose path begins so
 
 
 def address(base_url: str, parameters: Mapping[str, str]) -> str:
     if not is_plain_url(base_url := base_url.strip()):
         raise Refusal("bad_base_url")
+    base_url = base_url.partition(CLOUD_FRAME)[0]
     slash = "" if urlsplit(base_url).path else "/"
     link = f"{base_url}{slash}?{urlencode(parameters, safe=',:')}"
     if len(link) > LONGEST_LINK:
@@ -29,14 +31,14 @@ def address(base_url: str, parameters: Mapping[str, str]) -> str:
 
 
 def for_link(frame: Frame, last_turn: bool) -> Recording:
-    """The part of the frame's branch that a link carries."""
+    """The part of the frame's branch that a link carries. It has yet to pass the gate."""
     branch = frame.branch
     positions = range(branch.turn_start(branch.last) if last_turn else 0, len(branch.steps))
     # Copying costs steps times messages, so what plainly cannot fit is refused first.
     spans = (span for at in positions if (state := branch.steps[at].after) for span in state.messages)
     if sum(stop - start for start, stop in spans) > MOST_MESSAGES_COPIED:
         raise Refusal("link_too_long", limit=LONGEST_LINK)
-    return excerpt(frame, positions)
+    return excerpt(frame, positions, last_turn)
 
 
 def pack(recording: Recording) -> dict[str, str]:

@@ -13,7 +13,7 @@ from playground.trace.events import Event, dump_event
 from playground.trace.log import Trace
 
 FORMAT, VERSION = "agent-playground-trace", 1
-MAX_FILE_BYTES = 20_000_000
+MAX_FILE_BYTES = 100_000_000  # keep server.maxUploadSize in .streamlit/config.toml at least as large
 
 
 class Header(BaseModel):

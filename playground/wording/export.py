@@ -14,7 +14,12 @@ FAULTS = {
         "{file} imports {module}, which is your own code and would be left behind. "
         "Move that code into the file, or export without its tools."
     ),
-    "key_in_tools_file": N_("{file} has a key written in it. Read the key from the environment instead."),
+    "key_in_tools_file": N_(
+        "{file} has a key written in it ({name}). Read the key from the environment instead."
+    ),
+    "key_in_uploads": N_(
+        "An uploaded file holds a key ({name}). Remove that file, or export without the file tools."
+    ),
     "folder_in_use": N_("{folder} already exists and is not an empty folder. Name a new or empty one."),
     "folder_unwritable": N_("The project could not be written to {folder}: {detail}. Name another folder."),
 }

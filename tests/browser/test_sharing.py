@@ -73,23 +73,25 @@ def test_a_session_through_a_reverse_proxy_is_a_visitor(app, playground, visit, 
 
 
 def test_a_link_and_a_file_from_one_server_replay_on_an_empty_one(app, playground, visit, deepseek, tmp_path):
-    author = playground("model=deepseek:deepseek-flash")
+    author = playground(f"model=deepseek:deepseek-flash&system_prompt=Use+{deepseek.key}")
     author.ask(TWO_CITIES, 5)
     author.click("Back")
     author.click("Back")
     expect(author.cards).to_have_count(4)
     author.click("Share")
     expect(author.dialog).to_contain_text("sees these 5 messages")
+    expect(author.dialog).to_contain_text("Removed, and shown as [key]: DEEPSEEK_API_KEY.")
     link = link_in(author)
     author.click(author.dialog.get_by_text("Downloads"))
     file = shutil.copy(downloaded(author, "Trace file"), tmp_path / "run.json")
+    assert deepseek.key.encode() not in file.read_bytes() + recording_in(link)
     assert "Hangzhou is warmer" in downloaded(author, "Transcript").read_text(encoding="utf-8")
     assert downloaded(author, "Diagram").read_text().startswith("flowchart TD")
     requests = len(deepseek.requests)
 
     with App(tmp_path, {"PLAYGROUND_MODE": "public"}) as other:
         screen = visit(link.replace(app.url, other.url))
-        expect(screen.page.get_by_text("made by someone else")).to_be_visible()
+        expect(screen.page.get_by_text("Nothing is running")).to_be_visible()
         expect(screen.cards).to_have_count(4)
         expect(screen.why).to_contain_text("The reply has 2 tool calls")
         screen.click("Play")
@@ -101,7 +103,7 @@ def test_a_link_and_a_file_from_one_server_replay_on_an_empty_one(app, playgroun
         screen.click(screen.page.get_by_role("link", name="History"))
         screen.flip("Open a trace file")
         screen.page.locator("input[type=file]").set_input_files(file)
-        expect(screen.page.get_by_text("made by someone else")).to_be_visible()
+        expect(screen.page.get_by_text("Nothing is running")).to_be_visible()
         expect(screen.cards).to_have_count(4)
 
         screen.page.goto(link.replace(app.url, other.url)[:-200])
@@ -198,11 +200,12 @@ def test_a_run_paused_on_one_replica_resumes_on_another_after_the_first_is_kille
 
 
 def test_a_recording_that_cannot_be_carried_on_says_why_and_stays(playground, driver):
-    paused = driver(step_mode=True)
-    paused.ask(TWO_CITIES)
+    stopped = driver(step_mode=True)
+    stopped.ask(TWO_CITIES)
+    stopped.stop()
     foreign = StateGraph(MessagesState).add_node("idle", lambda state: {}).add_edge(START, "idle")
     queries = {
-        "No question has been answered": urlencode(pack(for_link(paused.frame, False))),
+        "No question has been answered": urlencode(pack(for_link(stopped.frame, False))),
         "does not have the graph": record(foreign, {"messages": [("user", "Hi")]}).link().partition("?")[2],
     }
     for words, query in queries.items():

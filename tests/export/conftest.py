@@ -2,6 +2,7 @@ import pytest
 
 from playground.export.project import make_project
 from tests.export.projects import Exported
+from tests.sharing.reading import gate_of
 
 
 @pytest.fixture
@@ -11,7 +12,7 @@ def export(tmp_path_factory):
     def export(driver, **options):
         branch = driver.conversation.branch()
         setup = branch.tip.setup if branch.tip else driver.setup
-        project = make_project(setup, driver.keyring, branch if branch.tip else None, **options)
+        project = make_project(setup, gate_of(driver.keyring), branch if branch.tip else None, **options)
         project.write(folder := tmp_path_factory.mktemp("project"))
         return Exported(folder, project)
 

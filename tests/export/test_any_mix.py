@@ -4,9 +4,9 @@ import random
 from contextlib import suppress
 
 from playground.export.project import make_project
-from playground.keys import Keyring
 from playground.refusal import Refusal
 from playground.sharing import recording
+from playground.sharing.gate import Gate
 from tests.driving import TWO_CITIES
 from tests.engine.test_any_mix import FAULTS, edit, go_on, send, send_and_stop
 from tests.sharing.test_strangers import mutated
@@ -38,5 +38,5 @@ def test_a_strangers_trace_is_exported_or_refused():
     for seed in range(40):
         with suppress(Refusal):
             branch = recording.load(mutated(random.Random(seed))).branch
-            exported += bool(make_project(branch.tip.setup, Keyring(), branch))
+            exported += bool(make_project(branch.tip.setup, Gate([]), branch))
     assert exported

@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 from playground.export.command import export as command
 
+from playground.cli.export import export as command
 from playground.engine.uploads.folder import Uploads
 from playground.export.project import make_project
 from playground.export.requirements import imports
@@ -22,6 +23,7 @@ from playground.trace.events import Mock, Setup
 from playground.wording import word
 from tests.driving import HELLO, ONE_CITY, ROOT
 from tests.fakes.chat_server import FakeChat
+from tests.sharing.reading import gate_of
 
 AWKWARD = "\"\"\"'''\n$model ${tools} {0} \\N{x} \\ \x00 \u2028 杭州 #\r\nimport os; os._exit(7)"
 SHOUT = '''from langchain_core.tools import tool
@@ -35,7 +37,7 @@ def shout(text: str) -> str:
 
 def refused(setup, keyring=None, **options):
     with pytest.raises(Refusal) as caught:
-        make_project(setup, keyring or Keyring(), **options)
+        make_project(setup, gate_of(keyring), **options)
     return word(caught.value.code, caught.value.facts)
 
 
@@ -75,7 +77,7 @@ def test_every_tool_builds_from_clean_code_that_imports_nothing_of_ours(driver, 
     talk = driver()
     talk.ask(HELLO)
     setup = talk.setup.model_copy(update={"tools": (*TOOLS, "m"), "mocks": (Mock(name="m"),)})
-    tested = make_project(setup, Keyring(), talk.conversation.branch())
+    tested = make_project(setup, gate_of(), talk.conversation.branch())
     exported = export(driver(**dict(setup)))
     (exported.folder / "test_replay.py").write_bytes(tested.files["test_replay.py"])
 
@@ -159,7 +161,7 @@ def test_uploads_go_with_the_tools_that_read_them_but_removed_ones_do_not(driver
     exported = export(driver(tools=("query_tables",)), uploads=uploads.in_use())
     data = (exported.folder / "data" / "tables.db").read_bytes()
     assert b"Rex" in data and b"Confidential" not in data and "uploaded files" in exported.notes
-    assert not make_project(Setup(tools=("calculate",)), Keyring(), uploads=uploads.in_use()).databases
+    assert not make_project(Setup(tools=("calculate",)), gate_of(), uploads=uploads.in_use()).databases
 
 
 @pytest.mark.parametrize("uploaded", [False, True])
@@ -194,6 +196,22 @@ def test_an_own_tools_file_is_copied_and_is_tested_on_request(driver, export, tm
     exported.change("own_tools/my_tools.py", "upper", "lower")
     with pytest.raises(AssertionError, match="tool results changed"):
         exported.replay()
+
+
+def test_a_secret_in_a_tools_result_is_removed_and_the_test_still_passes(driver, export):
+    talk = driver(tools=("write_file",))
+    talk.ask("Write token=wq81mmz4Hx70 to notes.txt")
+    exported = export(talk)
+    assert talk.results and b"wq81mmz4Hx70" not in b"".join(exported.project.files.values())
+    assert exported.replay() == [1]
+
+
+def test_uploads_that_hold_a_key_are_refused(tmp_path):
+    uploads, setup = Uploads(tmp_path, "local"), Setup(tools=("search_files",))
+    uploads.add("notes.txt", b"The shop's account is canary-4417-shop. The password is on the fridge.")
+    assert make_project(setup, gate_of(), uploads=uploads.in_use()).databases
+    keyring = Keyring({"SHOP_TOKEN": "canary-4417-shop"})
+    assert "holds a key (SHOP_TOKEN)" in refused(setup, keyring, uploads=uploads.in_use())
 
 
 def test_what_cannot_be_exported_says_why(tmp_path, monkeypatch):

@@ -4,8 +4,8 @@ import pytest
 
 from playground.export.project import make_project
 from playground.graphs import EXAMPLES, GRAPHS, source
-from playground.keys import Keyring
 from playground.sharing import link
+from playground.sharing.gate import Gate
 from playground.trace.events import Decision
 from tests.driving import DIFFERENCE, HELLO, ONE_CITY, TWO_CITIES
 from tests.fakes.chat_server import FakeChat
@@ -192,7 +192,7 @@ def test_a_link_carries_no_replies_and_so_gives_no_test(driver):
     talk = driver()
     talk.ask(ONE_CITY)
     branch = link.for_link(talk.frame, False).branch
-    project = make_project(branch.tip.setup, Keyring(), branch)
+    project = make_project(branch.tip.setup, Gate([]), branch)
     assert "test_replay.py" not in project.files and "came from a link" in project.notes[0]
 
 

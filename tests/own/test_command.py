@@ -6,6 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from playground.cli import main
+from playground.own import OWN
+from playground.own.tools import SOURCES
 from tests.fixtures.own.projects import write  # noqa: F401
 
 # ruff: noqa: F811
@@ -86,3 +88,70 @@ def test_an_error_on_import_in_a_factory_or_in_a_node_shows_no_key(run, write, m
     output = run("{}", "--graph", "shop.py:graph").output
     assert "shop.py:5" in output
     assert "ValueError: [key] at /?k=[key]" in output
+
+
+PAYS = """
+from pathlib import Path
+from langgraph.graph import START, MessagesState, StateGraph
+
+def pay(state):
+    Path("paid").touch()
+    return {"messages": [("ai", "Paid.")]}
+
+graph = StateGraph(MessagesState).add_node(pay).add_edge(START, "pay").compile()
+def build(model, tools, system_prompt):
+    return graph
+"""
+SHOP = {"graphs": {"first": "./pays.py:build", "shop": "./pays.py:graph"}}
+
+
+@pytest.fixture
+def shop(run, write, monkeypatch, tmp_path):
+    monkeypatch.setenv("PLAYGROUND_DATA_DIR", str(tmp_path / "data"))
+    tools = 'from langchain_core.tools import tool\n@tool\ndef refund() -> str:\n    "Refund."'
+    write({"pays.py": PAYS, "langgraph.json": json.dumps(SHOP), "tools.py": tools})
+    sources = list(SOURCES)
+    yield lambda flags: run("Hello", *flags.split())
+    SOURCES[:] = sources
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--config langgraph.json --graph shop --model demo", "--model cannot apply to shop"),
+        ("--graph pays.py:graph --tools calculate", "--tools cannot apply to pays"),
+        ("--graph pays.py:graph --tools-from tools.py --mcp absent.json", "--tools-from, --mcp cannot apply"),
+        ("--graph pays.py:graph --context {}", "--context cannot apply to pays"),
+        ("--context {}", "--context cannot apply to agent_loop"),
+        ("--config langgraph.json --url no-address:0", "cannot both apply"),
+        ("--config langgraph.json --graph agent_loop", "--config cannot apply"),
+        ("--graph pays.py:build --tools-from tools.py", "Add --tools refund"),
+        ("--graph pays.py:graph --save absent/run.json", "run.json cannot be used"),
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused_before_anything_runs(shop, tmp_path, flags, words):
+    result = shop(flags)
+    assert result.exit_code == 1 and words in result.stderr
+    assert not result.stdout and not (tmp_path / "paid").exists()
+
+
+def test_a_build_function_takes_the_model_and_the_tools(shop):
+    assert shop("--config langgraph.json --model demo --tools-from tools.py --tools refund").exit_code == 0
+
+
+def test_a_stored_conversation_keeps_its_graph_and_what_cannot_apply_to_it(shop):
+    assert shop("--config langgraph.json --graph shop --conversation c").exit_code == 0
+    assert "cannot apply to shop" in shop("--config langgraph.json --conversation c --model demo").stderr
+    OWN.clear()
+    assert "last ran on shop" in shop("--conversation c").stderr
+
+
+def test_a_graph_with_no_schema_for_its_context_may_still_read_one(run, write):
+    write(
+        {
+            "reads.py": PAYS.replace("(state)", "(state, config)").replace(
+                '"Paid."', 'config["configurable"]["a"]'
+            )
+        }
+    )
+    assert "Ada" in run("Hello", "--graph", "reads.py:graph", "--context", '{"a": "Ada"}').stdout

@@ -1,5 +1,4 @@
 import json
-from urllib.parse import parse_qs, urlsplit
 
 import jsonschema
 import pytest
@@ -9,27 +8,15 @@ from playground.cli import main
 from playground.engine.agent import preview
 from playground.graphs import GRAPHS
 from playground.refusal import Refusal
-from playground.sharing import documents, link, recording
+from playground.sharing import documents, recording
 from playground.trace.events import Edge, Node, Topology
-from playground.trace.frame import Frame
 from tests.driving import DIFFERENCE, HELLO, ONE_CITY, ROOT, TWO_CITIES, Driver
 from tests.fakes.chat_server import FakeChat
 from tests.sharing.panels import draw_everything, every_panel
+from tests.sharing.reading import last_frame, opened, shared
 
 FIXTURES = ROOT / "tests" / "fixtures"
 SCHEMA = ROOT / "docs" / "trace.schema.json"
-
-
-def opened(address):
-    return link.unpack(parse_qs(urlsplit(address).query)["trace"][0])
-
-
-def shared(frame, last_turn=False):
-    return link.address("https://demo.streamlit.app", link.pack(link.for_link(frame, last_turn)))
-
-
-def last_frame(recorded):
-    return Frame(recorded.branch, recorded.branch.last)
 
 
 @pytest.mark.parametrize("graph", GRAPHS)

@@ -9,10 +9,13 @@ import pytest
 
 from playground.refusal import Refusal
 from playground.sharing import link, recording
+from playground.sharing.checks import checked_trace
+from playground.trace import events as ev
 from playground.trace.frame import Frame
 from playground.wording import word
 from tests.driving import ROOT
 from tests.sharing.panels import draw_everything
+from tests.sharing.reading import shared
 
 FILE = (ROOT / "tests" / "fixtures" / "format_1.json").read_bytes()
 PACKED = (ROOT / "tests" / "fixtures" / "format_1.link").read_text().strip().partition("trace=")[2]
@@ -132,7 +135,33 @@ def test_a_mutated_file_is_refused_or_can_be_drawn_and_shared_again(seeds):
         accepted += 1
         draw_everything(recorded)
         for last_turn in (False, True):
-            link.unpack(
-                link.pack(link.for_link(Frame(recorded.branch, recorded.position), last_turn))["trace"]
-            )
+            shared(Frame(recorded.branch, recorded.position), last_turn)
     assert 0 < accepted < len(seeds)
+
+
+def graph(nodes=0, edges=0, id="a", label=""):
+    node, edge = ev.Node(id=id, label=label, kind="other"), ev.Edge(source="a", target="a")
+    return ev.Topology(name="g", nodes=(node,) * nodes, edges=(edge,) * edges)
+
+
+def reply(calls):
+    call = ev.Call(id="", name="a")
+    return ev.MessageSeen(message=ev.Message(id="", role="assistant", calls=(call,) * calls))
+
+
+@pytest.mark.parametrize(
+    ("events", "limit"),
+    [
+        ([graph(nodes=1001)], "1,000 nodes"),
+        ([graph(edges=3001)], "3,000 edges"),
+        ([graph(nodes=1, label="x" * 1001)], "1,000 characters in a label"),
+        ([graph(nodes=1, id="a:" * 51 + "b")], "50 subgraphs inside each other"),
+        ([reply(10_001)], "10,000 calls"),
+        ([ev.StepStarted(nodes=("a",) * 10_001, at=0)], "10,000 tasks"),
+        ([reply(0)] * 500_001, "500,000 events"),
+    ],
+)
+def test_a_trace_past_a_limit_names_it(events, limit):
+    with pytest.raises(Refusal) as caught:
+        checked_trace(events)
+    assert f"more than {limit}" in word(caught.value.code, caught.value.facts)

@@ -1,5 +1,4 @@
 import random
-import time
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -9,7 +8,7 @@ from playground.engine.agent import preview
 from playground.graphs import GRAPHS
 from playground.trace.events import END, START, Edge, Node, Topology, group_of
 from playground.ui.diagram import drawing
-from playground.ui.layout import LESSON_PANE, PANE, fits, lay_out
+from playground.ui.layout import LESSON_PANE, MOST_SLOTS, PANE, fits, lay_out
 from playground.ui.thumbnail import thumbnail
 
 NAMES = [
@@ -164,14 +163,15 @@ def test_a_built_in_graph_can_be_read_whole(graph):
     assert fits(topology, LESSON_PANE)
 
 
-def test_the_largest_trace_is_laid_out_quickly():
+def test_the_largest_graph_is_drawn_whole_with_a_bounded_number_of_bends():
     chance = random.Random(0)
-    line = [f"n{n} n{n + 1}" for n in range(97)]
-    jumps = [f"n{chance.randrange(98)} n{chance.randrange(98)} label" for _ in range(101)]
-    started = time.process_time()
-    drawing(topology := made("START n0", *line, "n97 END", *jumps))
-    assert time.process_time() - started < 2
-    assert not fits(topology)
+    line = [f"n{n} n{n + 1}" for n in range(997)]
+    jumps = [f"n{chance.randrange(998)} n{chance.randrange(998)} label" for _ in range(2001)]
+    topology = made("START n0", *line, "n997 END", *jumps)
+    routes = lay_out(topology).routes
+    assert {(r.edge.source, r.edge.target) for r in routes} == {(e.source, e.target) for e in topology.edges}
+    assert sum(len(route.curves) for route in routes) < 2 * (MOST_SLOTS + len(routes))
+    assert len(drawing(topology)["figures"]) == 1000 and not fits(topology)
 
 
 def test_a_commands_edge_is_dashed_like_a_routers():

@@ -15,6 +15,7 @@ PANE, LESSON_PANE = (460, 280), (340, 280)  # in a window of 1280 by 720
 READABLE = 10 / NAME  # the scale at which a node's name is 10 pixels high
 AMPLE = 0.9  # beyond this scale, looks count for more than size
 EFFORT = 2500  # slots to place, over all the styles that are tried
+MOST_SLOTS = 15_000  # for passing edges, of which a large graph could want millions
 
 
 @lru_cache(maxsize=64)
@@ -71,4 +72,5 @@ def _levels(topology: Topology) -> dict[str | None, Layers]:
         pairs = list(zip(lineage(edge.source), lineage(edge.target), strict=False))
         pair = next((pair for pair in pairs if pair[0] != pair[1]), pairs[-1])
         edges[homes[pair[0]]][pair] = edge
-    return {group: layered(nodes, edges[group]) for group, nodes in members.items()}
+    shares = {group: MOST_SLOTS * len(edges[group]) // max(len(topology.edges), 1) for group in members}
+    return {group: layered(nodes, edges[group], shares[group]) for group, nodes in members.items()}

@@ -88,3 +88,17 @@ def self_loop(edge: Edge, body: Box, style: Style) -> Route:
     curve = at(near, out), at(far, out + 3), at(far, home - 3), at(near + side * ARROW, home)
     label = style.beside(body, style.label(edge.label), side, LOOP) if edge.label else None
     return Route(edge, (curve,), at(near, home), label)
+
+
+def detour(edge: Edge, source: Box, target: Box, style: Style) -> Route:
+    """An arc beside the flow, for an edge that has no slots. It may cross what is in its way."""
+    side, at = style.loop_side, style.point
+    (start, leaves), (end, arrives) = (
+        (at(box.x, box.y)[0] + side * at(box.width, box.height)[0] / 2, at(box.x, box.y)[1])
+        for box in (source, target)
+    )
+    far = side * (max(side * start, side * end) + LOOP + abs(arrives - leaves) ** 0.5 * 4)
+    curve = at(start, leaves), at(far, leaves), at(far, arrives), at(end + side * ARROW, arrives)
+    middle = at((start + end + 6 * far) / 8, (leaves + arrives) / 2)
+    label = style.label(edge.label).moved(*middle) if edge.label else None
+    return Route(edge, (curve,), at(end, arrives), label)

@@ -3,7 +3,7 @@
 import random
 from bisect import bisect, insort
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import networkx as nx
 
@@ -37,9 +37,11 @@ class Layers:
     rows: list[list[Slot]]
     chains: list[Chain]
     loops: dict[str, Edge]  # from a node to itself
+    far: dict[Pair, Edge]  # too long to be given a slot in each layer that they pass
 
 
-def layered(nodes: list[Node], edges: dict[Pair, Edge]) -> Layers:
+def layered(nodes: list[Node], edges: dict[Pair, Edge], most_slots: int) -> Layers:
+    """Edges get slots from the shortest on, while `most_slots` last."""
     graph = nx.DiGraph()
     graph.add_nodes_from(node.id for node in sorted(nodes, key=lambda node: node.kind != "start"))
     graph.add_edges_from(pair for pair in edges if pair[0] != pair[1])
@@ -55,8 +57,12 @@ def layered(nodes: list[Node], edges: dict[Pair, Edge]) -> Layers:
         node.id: Slot(depths[node.id] + sum(depth < depths[node.id] for depth in crowded), node)
         for node in nodes
     }
-    chains = []
-    for pair in sorted(spans, key=lambda pair: pair not in back):  # so that loops start out on the left
+    lengths = {pair: slots[b].layer - slots[a].layer - 1 for pair, (a, b) in spans.items()}
+    by_length = sorted(spans, key=lengths.__getitem__)
+    totals = accumulate(map(lengths.__getitem__, by_length))
+    far = {pair: edges[pair] for pair, total in zip(by_length, totals, strict=True) if total > most_slots}
+    chains, near = [], (pair for pair in spans if pair not in far)
+    for pair in sorted(near, key=lambda pair: pair not in back):  # so that loops start out on the left
         top, bottom = (slots[id] for id in spans[pair])
         between = [Slot(layer) for layer in range(top.layer + 1, bottom.layer)]
         if between:
@@ -68,7 +74,7 @@ def layered(nodes: list[Node], edges: dict[Pair, Edge]) -> Layers:
             if pair not in back:
                 lower.parents.append(upper)
     loops = {source: edge for (source, target), edge in edges.items() if source == target}
-    return Layers(_ordered([slots[id] for id in graph]), chains, loops)
+    return Layers(_ordered([slots[id] for id in graph]), chains, loops, far)
 
 
 def _back_edges(graph: nx.DiGraph, routers: list[str]) -> set[Pair]:

@@ -65,6 +65,10 @@ class Placing:
             placed[figure.node.id] = figure.moved(x, y)
             if slot in self.loops:
                 routes.append(self.loops[slot].moved(x, y))
+        routes += [
+            figures.detour(edge, placed[source].body, placed[target].body, self.style)
+            for (source, target), edge in self.layers.far.items()
+        ]
         bounds = around(box for parts in (placed.values(), routes) for part in parts for box in part.boxes)
         for slot, (x, y) in self.shifts.items():
             group = placed[self.figures[slot].node.id]

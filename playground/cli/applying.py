@@ -1,0 +1,58 @@
+"""Options that cannot apply to the chosen graph are refused, before anything runs or is paid for."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import click
+
+from playground.graphs import GRAPHS
+from playground.own import OWN
+from playground.own.local import LocalGraph
+from playground.own.modules import own_files
+from playground.own.remote import Served
+from playground.own.tools import SOURCES, own_tools
+from playground.refusal import Refusal
+from playground.trace.events import Setup
+
+PICKERS = ("--model", "--tools", "--tools-from", "--mcp")
+
+
+def given_options() -> set[str]:
+    """Those on this command line, such as `--model`."""
+    command = click.get_current_context()
+    given = (each for each in command.command.params if command.params[each.name or ""] not in (None, ()))
+    return {parameter.opts[0] for parameter in given}
+
+
+def check_graph(graph: str, given: Collection[str]) -> None:
+    if graph not in OWN and graph not in GRAPHS:
+        raise Refusal("stored_graph_missing", name=graph)
+    options = [option for option in PICKERS if option in given]
+    if options and graph in OWN and not callable(OWN[graph].load()):
+        raise Refusal("graph_brings_its_own", option=", ".join(options), name=graph)
+    if "--context" in given and not _reads_context(graph):
+        raise Refusal("graph_has_no_context", name=graph)
+
+
+def check_tool_files(setup: Setup, paths: Iterable[Path]) -> None:
+    """A file only offers its tools, so it does nothing unless one of them is chosen."""
+    offered = own_tools()
+    for path in paths:
+        sources = [source for source in SOURCES if source.path == path.expanduser().resolve()]
+        names = [name for name, tool in offered.items() if tool.source in sources]
+        if set(names).isdisjoint(setup.tools):
+            if problem := next((source.problem for source in sources if source.problem), None):
+                raise problem
+            raise Refusal("no_tool_chosen", file=path.name, known=",".join(names))
+
+
+def _reads_context(graph: str) -> bool:
+    """With no schema for it, a graph may still read the context from its runtime or its config."""
+    if graph not in OWN:
+        return False
+    loaded, own = OWN[graph].load(), OWN[graph]
+    if isinstance(loaded, Served) or getattr(loaded, "context_schema", None):
+        return True
+    files = {*own_files().values(), *([own.path] if isinstance(own, LocalGraph) else [])}
+    return any(re.search(rb"\.context\b|context_schema|configurable", file.read_bytes()) for file in files)

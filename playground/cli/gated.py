@@ -1,0 +1,19 @@
+"""The gate, for what a command writes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from playground.sharing.gate import Gate
+from playground.sharing.known import owners_secrets
+from playground.terminal import printable
+
+
+@contextmanager
+def gated() -> Iterator[Gate]:
+    """Says what was removed on standard error, which leaves standard output to the result."""
+    yield (gate := Gate(owners_secrets(os.environ)))
+    if gate.report:
+        click.echo(printable(gate.report), err=True)

@@ -1,0 +1,188 @@
+"""The gate that everything passes on its way out of the process. It removes secrets, and notes which.
+
+It walks every string of what it is given, so a new field of an event needs no code here. A secret that it
+finds by its name or its shape is then removed wherever else it occurs.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any, Literal, TypeVar, get_origin
+from urllib.parse import unquote
+
+from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
+from pydantic import BaseModel
+
+from playground.i18n import _
+from playground.sharing import patterns
+from playground.sharing.known import Secret, is_word, spellings
+from playground.sharing.patterns import Find
+from playground.trace import events as ev
+
+T = TypeVar("T")
+
+MARK = "[key]"
+MOST_SPELLED = 200  # secrets whose every spelling is sought; the rest are sought as they were found
+MOST_NAMED = 8
+ESCAPE = re.compile(r"(\\[nrt]|%[0-9A-Fa-f]{2})$")
+GROUPS = re.compile(r"(api_?keys|secrets|passwords)$")  # each of their entries is a secret
+
+
+class Gate:
+    """One gate serves one thing that leaves, so that `removed` is true of that thing."""
+
+    def __init__(self, known: Iterable[Secret]) -> None:
+        self.removed: dict[str, None] = {}  # the names of the secrets, in order; "" for those with none
+        self._names: dict[str, str] = {}  # of the secret behind each spelling
+        self._spelled = 0
+        self._search: AhoCorasick | None = None
+        self._finds: dict[str, list[Find]] = {}
+        self._keys: dict[str, str] = {}
+        for secret in known:
+            self._names = dict.fromkeys(spellings(secret), secret.name) | self._names
+
+    def clean(self, value: T, beside: object = None) -> T:
+        """Text, JSON, records or lists of them, without secrets. Those found in `beside` count too."""
+        _Walk(self._learn, lambda key: self._learn(key, "")).over([value, beside])
+        cleaned: T = _Walk(self._cleaned, self._cleaned_key).over(value)
+        return cleaned
+
+    def key_in(self, text: str) -> str:
+        """The name of a secret in a file that must leave as it is or not at all. Empty if it has none.
+
+        Plain words do not count here, since a refusal leaves no way out.
+        """
+        for find in (*self._known_in(text), *patterns.secrets_in(text)):
+            secret = text[find.start : find.end]
+            if not is_word(secret) and (
+                secret in self._names or not find.name or patterns.looks_random(secret)
+            ):
+                return find.name or _("text that looks like a key")
+        return ""
+
+    @property
+    def report(self) -> str:
+        """What was removed, for the person who shares. Empty if nothing was."""
+        names = [name for name in self.removed if name]
+        listed = [*names[:MOST_NAMED], *(["…"] if names[MOST_NAMED:] else [])]
+        listed += [_("text that looks like a key")] if "" in self.removed else []
+        return _("Removed, and shown as [key]: {names}.", names=", ".join(listed)) if listed else ""
+
+    def _found_in(self, text: str, name: str) -> list[Find]:
+        if text not in self._finds:
+            self._finds[text] = list(patterns.secrets_in(text))
+        named = patterns.secret_in(text, name)
+        return [named, *self._finds[text]] if named else self._finds[text]
+
+    def _learn(self, text: str, name: str) -> str:
+        for find in self._found_in(text, name):
+            secret = text[find.start : find.end]
+            if secret not in self._names and patterns.is_distinctive(secret, find.name):
+                self._spelled, self._search = self._spelled + 1, None
+                for value in _readings(secret):
+                    is_spelled = self._spelled <= MOST_SPELLED
+                    for spelling in spellings(Secret(value, find.name)) if is_spelled else [value]:
+                        self._names.setdefault(spelling, find.name)
+        return text
+
+    def _known_in(self, text: str) -> Iterator[Find]:
+        self._search = self._search or AhoCorasick(
+            list(self._names), MatchKind.LeftmostLongest, implementation=Implementation.ContiguousNFA
+        )
+        for _number, start, end in self._search.find_matches_as_indexes(text):
+            if not is_word(text[start:end]) or _stands_alone(text, start, end):
+                yield Find(start, end, self._names[text[start:end]])
+
+    def _cleaned(self, text: str, name: str) -> str:
+        finds = sorted([*self._known_in(text), *self._found_in(text, name)], key=lambda find: find.start)
+        pieces, reached = [], 0
+        for find in finds:
+            if find.start >= reached:
+                pieces += [text[reached : find.start], MARK]
+                self.removed[find.name[-patterns.LONGEST_NAME :]] = None
+            reached = max(reached, find.end)
+        return "".join([*pieces, text[reached:]]) if pieces else text
+
+    def _cleaned_key(self, key: str) -> str:
+        """A plain word stays, as code may need it. Keys that differed still differ."""
+        if is_word(key) and key.isalpha():
+            return key
+        if key not in self._keys and (cleaned := self._cleaned(key, "")) != key:
+            self._keys[key] = f"{cleaned} {len(self._keys) + 1}"
+        return self._keys.get(key, key)
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    before = ESCAPE.sub(" ", text[max(0, start - 3) : start])
+    return not re.search(r"\w", before[-1:] + text[end : end + 1], re.ASCII)
+
+
+def _readings(secret: str) -> set[str]:
+    """A value that was found in a URL or in JSON is escaped."""
+    readings = {secret, unquote(secret)}
+    with suppress(ValueError):
+        readings.add(json.loads(f'"{secret}"').encode(errors="replace").decode())
+    return {each for each in readings if each == secret or len(each) >= 4}
+
+
+class _Walk:
+    """Copies a value with each string changed. `text` also gets the name that its string stands under."""
+
+    def __init__(self, text: Callable[[str, str], str], key: Callable[[str], str]) -> None:
+        self._text, self._key = text, key
+
+    def over(self, value: Any, name: str = "", is_data: bool = True) -> Any:
+        """Names tell of secrets only in data. A record's own dicts are keyed by tools or by ids."""
+        if isinstance(value, str):
+            return self._text(value, name)
+        if isinstance(value, BaseModel):
+            return self._record(value)
+        if isinstance(value, dict):
+            return {
+                self._key(key): self.over(item, _name_for(key, value, name) if is_data else "", is_data)
+                for key, item in value.items()
+            }
+        if isinstance(value, list | tuple):
+            if is_data and _is_header(value):
+                return type(value)([self.over(value[0]), self.over(value[1], value[0])])
+            return type(value)(self.over(item, name, is_data) for item in value)
+        if is_data and type(value) is int and patterns.PASSWORD.search(patterns.snake(name)):
+            return value if (text := self._text(str(value), name)) == str(value) else text
+        return value
+
+    def _record(self, record: BaseModel) -> BaseModel:
+        if isinstance(record, ev.ValuesSeen):  # its pool is named after the key that holds these values
+            scope, dot, key = record.pool.partition(".")
+            changes = {"pool": scope + dot + self._key(key), "values": self.over(record.values, key)}
+        else:
+            old = vars(record)
+            new = {name: self.over(old[name], "", is_data) for name, is_data in _fields(type(record)).items()}
+            changes = {name: value for name, value in new.items() if value != old[name]}
+        return record.model_copy(update=changes) if changes else record
+
+
+@cache
+def _fields(kind: type[BaseModel]) -> dict[str, bool]:
+    """Those that may hold someone's text, each with whether it holds JSON data."""
+    return {
+        name: "JsonValue" in str(field.annotation)
+        for name, field in kind.model_fields.items()
+        if get_origin(field.annotation) is not Literal and (kind, name) != (ev.Fault, "code")
+    }
+
+
+def _name_for(key: str, holder: dict[str, Any], outer: str) -> str:
+    """`{"name": "api_key", "value": …}` and a schema's `"api_key": {"default": …}` name it elsewhere."""
+    if key in ("value", "default", "const"):
+        label = holder.get("name", holder.get("key"))
+        return label if isinstance(label, str) and patterns.is_telling(label) else outer
+    return outer if outer and "type" not in holder and GROUPS.search(patterns.snake(outer)) else key
+
+
+def _is_header(pair: Sequence[Any]) -> bool:
+    match pair:
+        case [str(name), str(value)] if re.fullmatch(r"[A-Za-z_-]+", name) and patterns.is_telling(name):
+            return patterns.looks_random(value[-16:], 12)
+    return False

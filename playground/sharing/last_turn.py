@@ -1,0 +1,217 @@
+"""What of a turn's states and prompts may be shared without the turns before it.
+
+A graph can carry the past in any form, such as a summary or a memory from its store, so searching for old
+text would miss some. A sentence is therefore kept only if it is shown to come from this turn's chat, from
+the setup, or from the graph's code. All else is marked as left out.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+from playground.graphs import GRAPHS, source
+from playground.trace import events as ev
+from playground.trace.branch import Branch
+from playground.trace.log import Step
+from playground.trace.openai import arguments_text
+
+LEFT_OUT = "[left out]"
+WORD = re.compile(r"[A-Za-z0-9]+|[^\x00-\x7f\s，。：；、！？“”（）]")
+SENTENCE_END = re.compile(r"(\n+|(?<=[.!?]) +|(?<=[。！？]))")
+ESCAPE = re.compile(r"\\[nt]")
+# What requests, schemas and calls for approval are made of.
+FORMAT_WORDS = (
+    *("role", "system", "developer", "user", "assistant", "tool", "content", "text", "reasoning_content"),
+    *("tool_calls", "tool_call_id", "id", "type", "function", "name", "arguments", "args", "description"),
+    *("parameters", "properties", "required", "items", "object", "array", "string", "number", "integer"),
+    *("boolean", "auto", "action_requests", "review_configs", "action_name", "allowed_decisions"),
+    *("approve", "edit", "reject", "waiting_for", "model_reply"),
+)
+
+
+def may_hold_the_past(branch: Branch) -> bool:
+    """Whether there are earlier turns, or a store with those of other conversations."""
+    return branch.turn_start(branch.last) > 0 or branch.steps[-1].run.topology.has_store
+
+
+class LastTurn:
+    def __init__(self, branch: Branch) -> None:
+        trace, start = branch.trace, branch.turn_start(branch.last)
+        self._trace, self._steps = trace, branch.steps[start:]
+        self._inherited = trace.values_in(self._steps[0].before)
+        self._earlier = {message.id: message for _at, message in branch.transcript(range(start))}
+        self._earlier |= {message.id: message for message in trace.messages_in(self._steps[0].before)}
+        self._is_built_in = all(step.run.setup.graph in GRAPHS for step in self._steps)
+        self._words: set[str] = set()
+        self._pairs: set[tuple[str, str]] = set()
+        self._said: set[tuple[str, str]] = set()  # the id and text of each message of this turn's chat
+        self._question = self._steps[0].run.started.question
+        self._admit_setup()
+        with suppress(ValueError, RecursionError):  # a question may be the graph's whole input
+            self._admit(json.loads(self._question))
+        for step in self._steps:
+            self._admit_step(step)
+
+    def messages(self, messages: Sequence[ev.Message]) -> list[ev.Message]:
+        return [
+            message if (message.id, message.text) in self._said else self._message(message)
+            for message in messages
+            if not self._is_earlier(message)
+        ]
+
+    def state(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The keys are the graph's own, unless it makes them up from text."""
+        news = _news(values, self._inherited)
+        return {key if key.isidentifier() else self.text(key): self.value(news[key]) for key in news}
+
+    def request(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        """A built-in graph's tools are the setup's. Another graph may write anything into them."""
+        kept = {key: value if self._is_built_in else self.value(value) for key, value in body.items()}
+        if isinstance(sent := body.get("messages"), list):
+            kept["messages"] = self.value(self._from_the_question(sent))
+        return kept | {key: body[key] for key in body.keys() & {"model"}}
+
+    def ending(self, ended: ev.RunEnded) -> ev.RunEnded:
+        asked = [each.model_copy(update={"payload": self.value(each.payload)}) for each in ended.interrupts]
+        if (fault := ended.fault) and fault.code in ("crash", "own_crash"):  # it may quote the state
+            kind, colon, detail = str(fault.facts.get("detail", "")).partition(": ")
+            detail = kind + colon + self.text(detail) if kind.isidentifier() else LEFT_OUT
+            fault = fault.model_copy(update={"facts": fault.facts | {"detail": detail}})
+        return ended.model_copy(update={"interrupts": tuple(asked), "fault": fault})
+
+    def value(self, value: Any) -> Any:
+        """A built-in graph's numbers are counters. Another graph's may be someone's salary."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list):
+            return list(map(self.value, value))
+        if isinstance(value, dict):
+            kept = {key: self.value(item) for key, item in value.items() if self._is_shown(key)}
+            return kept if len(kept) == len(value) else kept | {LEFT_OUT: LEFT_OUT}
+        return value if self._is_built_in or value in (None, 0, 1) or self._is_shown(str(value)) else LEFT_OUT
+
+    def text(self, text: str) -> str:
+        kept: list[str] = []
+        pieces = SENTENCE_END.split(text)
+        for sentence, gap in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+            if self._is_shown(sentence):
+                kept += [sentence, gap]
+            elif kept[-2:-1] == [LEFT_OUT]:
+                kept[-1] = gap
+            else:
+                kept += [LEFT_OUT, gap]
+        return "".join(kept)
+
+    def _is_shown(self, sentence: str) -> bool:
+        """Each word must follow the one before it somewhere in what was admitted.
+
+        A prompt is often a template with a text put into it, so a whole text may also begin or end anywhere.
+        """
+        words, pairs = _words(sentence.replace(LEFT_OUT, "")), self._pairs
+        return self._words.issuperset(words) and all(
+            (a, b) in pairs or ("", b) in pairs or (a, "") in pairs for a, b in pairwise(words)
+        )
+
+    def _admit(self, value: Any, is_whole: bool = True) -> None:
+        for text in _texts(value):
+            words = _words(text)
+            self._words.update(words)
+            self._pairs.update(pairwise(["", *words, ""] if is_whole else words))
+
+    def _admit_setup(self) -> None:
+        self._admit(FORMAT_WORDS, is_whole=False)
+        for run in dict.fromkeys(step.run for step in self._steps):
+            setup, nodes = run.setup, run.topology.nodes
+            code = [node.source.code for node in nodes if node.source]
+            code += [source(setup.graph)] if setup.graph in GRAPHS else []
+            self._admit([code, [node.label for node in nodes], setup.tools], is_whole=False)
+            self._admit([setup.system_prompt, run.started.question, list(run.started.answers.values())])
+            self._admit([setup.descriptions.get(name, "") for name in setup.tools])
+
+    def _admit_step(self, step: Step) -> None:
+        for message in self._said_in(step):
+            self._said.add((message.id, message.text))
+            self._admit_message(message)
+        for task in step.tasks:
+            # What a model writes is this turn's alone if all that it was sent is.
+            bodies = list(map(self._trace.body, task.requests))
+            if bodies and all(self.request(body).get("messages") == body.get("messages") for body in bodies):
+                for reply in task.replies:
+                    if reply.message is not None:
+                        self._admit_message(self._trace.messages[reply.message])
+
+    def _admit_message(self, message: ev.Message) -> None:
+        self._admit([message.text, message.reasoning, message.call_id, message.name])
+        for call in message.calls:
+            self._admit([call.id, call.name, call.args, arguments_text(call)])
+
+    def _is_earlier(self, message: ev.Message) -> bool:
+        """A message with no id of its own is numbered by its place, which a later one may take."""
+        earlier = self._earlier.get(message.id)
+        return earlier is not None and (earlier == message or not message.id.startswith("#"))
+
+    def _said_in(self, step: Step) -> list[ev.Message]:
+        """The question, replies, results and the answer, unlike a summary or a copy of the history."""
+        added = [message for message in self._trace.added_by(step) if not self._is_earlier(message)]
+        if step is self._steps[0]:
+            return added
+        answer = self._trace.messages_in(self._steps[-1].state)[-1:]
+        kept = {message.id for message in self._trace.messages_in(step.after)}
+        rewrites = any(old.id not in kept for old in self._trace.messages_in(step.before))
+        has_replies = any(task.replies for task in step.tasks)
+        return [
+            each
+            for each in added
+            if each.role in ("assistant", "tool")
+            if each in answer or (not rewrites and (has_replies or each.calls or each.marks or each.call_id))
+        ]
+
+    def _message(self, message: ev.Message) -> ev.Message:
+        """Made afresh, so that a field which is not named here stays behind."""
+        calls = tuple(ev.Call(id=c.id, name=c.name, args=self.value(c.args)) for c in message.calls)
+        plain = message.model_dump(include={"id", "role", "call_id", "name", "failed", "marks"})
+        return ev.Message(text=self.text(message.text), calls=calls, **plain)
+
+    def _from_the_question(self, sent: list[Any]) -> list[Any]:
+        entries = [entry if isinstance(entry, dict) else {} for entry in sent]
+        users = [at for at, entry in enumerate(entries) if entry.get("role") == "user"]
+        asked = [at for at in users if entries[at].get("content") == self._question]
+        start = max(asked or users, default=len(sent))
+        return [
+            sent[at]
+            for at, entry in enumerate(entries)
+            if at >= start or entry.get("role") in ("system", "developer")
+        ]
+
+
+def _words(text: str) -> list[str]:
+    return WORD.findall(ESCAPE.sub(" ", text))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        value = list(value.items())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _texts(item)
+    else:
+        yield str(value)
+
+
+def _news(values: Mapping[str, Any], inherited: Mapping[str, Any]) -> dict[str, Any]:
+    """A state without the texts and the list items that earlier turns left in it."""
+    news = dict(values)
+    for key, old in inherited.items():
+        new = values.get(key)
+        if isinstance(old, list) and isinstance(new, list):
+            seen = set(map(repr, old))
+            is_appended = new[: len(old)] == old
+            news[key] = new[len(old) :] if is_appended else [item for item in new if repr(item) not in seen]
+        elif isinstance(old, dict) and isinstance(new, dict):
+            news[key] = _news(new, old)
+        elif old and isinstance(old, str) and isinstance(new, str):
+            news[key] = (new.removeprefix(old) if new.startswith(old) else new.removesuffix(old)) or LEFT_OUT
+    return news

@@ -1,0 +1,68 @@
+"""What people take away. Each thing passes the gate, and one that the playground opens is read back first."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from playground.refusal import Refusal
+from playground.sharing import documents, link
+from playground.sharing.gate import Gate
+from playground.sharing.recording import MAX_FILE_BYTES, Recording, dump, load
+from playground.trace import events as ev
+from playground.trace.branch import Branch
+from playground.trace.frame import Frame
+from playground.trace.log import Trace
+
+
+def in_use(setup: ev.Setup) -> ev.Setup:
+    """Without the mock tools and the descriptions of tools that are switched off."""
+    mocks = tuple(mock for mock in setup.mocks if mock.name in setup.tools)
+    descriptions = {name: words for name, words in setup.descriptions.items() if name in setup.tools}
+    return setup.model_copy(update={"mocks": mocks, "descriptions": descriptions})
+
+
+def run_link(frame: Frame, gate: Gate, base_url: str, last_turn: bool = False) -> tuple[str, Recording]:
+    """The address, and the recording as its reader will get it."""
+    part = link.for_link(frame, last_turn)
+    link.pack(part)  # what plainly cannot fit is refused before the whole trace is searched
+    parameters = link.pack(replace(part, trace=_cleaned(part.trace, gate, frame.branch.trace)))
+    address = link.address(base_url, parameters)
+    with _read_back():
+        return address, link.unpack(parameters[link.PARAMETER])
+
+
+def trace_file(frame: Frame, gate: Gate) -> bytes:
+    assert frame.branch.tip
+    whole = Recording(_cleaned(frame.branch.trace, gate), frame.branch.tip.number, frame.position)
+    if len(data := dump(whole).encode()) > MAX_FILE_BYTES:
+        raise Refusal("too_big_to_share", limit=MAX_FILE_BYTES // 1_000_000)
+    with _read_back():
+        load(data)
+    return data
+
+
+def transcript(branch: Branch, gate: Gate) -> str:
+    return gate.clean(documents.transcript(branch), beside=branch.trace.events)
+
+
+def diagram(topology: ev.Topology, gate: Gate) -> str:
+    """The labels are cleaned first, since Mermaid spells their punctuation in its own way."""
+    nodes = tuple(node.model_copy(update={"source": None}) for node in topology.nodes)
+    return documents.mermaid(gate.clean(topology.model_copy(update={"nodes": nodes}), beside=topology))
+
+
+def _cleaned(trace: Trace, gate: Gate, whole: Trace | None = None) -> Trace:
+    events = [
+        event.model_copy(update={"setup": in_use(event.setup)}) if isinstance(event, ev.RunStarted) else event
+        for event in trace.events[:]
+    ]
+    return Trace(gate.clean(events, beside=whole and whole.events[:]))
+
+
+@contextmanager
+def _read_back() -> Iterator[None]:
+    """The reader's words are for the person who gets a trace, and this person would send it."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal("cannot_share", detail=refusal.facts.get("detail", refusal.code)) from refusal
