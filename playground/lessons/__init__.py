@@ -1,10 +1,11 @@
 """Lessons: data, and a small check that reads the learner's trace.
 
 `lesson` is the format, `turns` is the trace as checks read it, and `checks` has what many of them
-share. `loading` reads the files in `course/` and in a teacher's folder, in the same way.
+share; `weather` has what the built-in ones ask of a weather question. `loading` reads the files in
+`course/` and in a teacher's folder, in the same way.
 """
 
-from playground.lessons.checks import any_turn, require_answer, require_result
+from playground.lessons.checks import any_turn, require_answer, require_result, require_setup
 from playground.lessons.lesson import Code, Found, Lesson, Miss, Point, Prediction, Task, Text
 from playground.lessons.turns import Turn
 
@@ -21,4 +22,5 @@ __all__ = [
     "any_turn",
     "require_answer",
     "require_result",
+    "require_setup",
 ]

@@ -1,11 +1,13 @@
 """What many checks share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TypeVar
 
+from playground.i18n import _
 from playground.lessons.lesson import Miss, Text
 from playground.lessons.turns import Turn
 from playground.trace.events import Message
+from playground.wording import SWITCHES
 
 T = TypeVar("T")
 
@@ -24,10 +26,15 @@ UNFINISHED = {
         "运行出错了，原因见对话下方的提示。解决后点击**重试**。",
     ),
     "step_limit": Text(
-        "The run reached its step limit before it had an answer. Ask again.",
-        "运行已达步数上限，还没得出回答。请再问一次。",
+        "The run reached its step limit with no answer. The message under the chat says how to go on.",
+        "运行已达步数上限，还没得出回答。如何继续，见对话下方的提示。",
     ),
 }
+EMPTY = Text("The last reply was empty. Ask again.", "最后一条回复是空的。请再问一次。")
+NO_TOOLS = Text(
+    "The model was offered no tool. Press **Start over** to get this lesson's tools back.",
+    "模型没有拿到任何工具。请点击**重新开始**，恢复本课的工具。",
+)
 NO_CALL = Text(
     "The model answered without calling a tool, as it is free to. Ask about a new city's weather and add "
     "“Use the tool”, or pick the `demo` model.",
@@ -37,6 +44,28 @@ CALL_FAILED = Text(
     "The call to {name} came back as an error. Read it in the chat, then ask again, about a city such as "
     "Beijing.",
     "对 {name} 的调用返回了错误。先在对话里看看原因，再问一次，比如问北京的天气。",
+)
+REJECTED = Text(
+    "You rejected the call to {name}, so it did not run. Ask again, and approve it.",
+    "你拒绝了对 {name} 的调用，所以它没有执行。请再问一次并批准它。",
+)
+TOOL_OFF = Text(
+    "The model was not offered {name}. Press **Start over** to get this lesson's tools back.",
+    "模型没有拿到 {name}。请点击**重新开始**，恢复本课的工具。",
+)
+OTHER_GRAPH = Text(
+    "That ran on {graph}, and this lesson explains {wanted}. Press **Start over** to get it back.",
+    "这次用的图是 {graph}，而本课讲的是 {wanted}。请点击**重新开始**，换回本课的图。",
+)
+OTHER_FAULT = Text(
+    "The switch {switch} was on, which is no part of this task. Switch it off under **Break it**, and ask "
+    "again. If you have no such menu, press **Start over**.",
+    "开关 {switch} 是开着的，而这项任务用不到它。请在**故障**中关掉它，再问一次。"
+    "如果没有这个菜单，请点击**重新开始**。",
+)
+OTHER_EDIT = Text(
+    "You changed something in that turn which this task leaves as it is. Ask again.",
+    "你在这一轮里修改了这项任务不需要改的内容。请再问一次。",
 )
 
 
@@ -55,17 +84,60 @@ def any_turn(check: Callable[[Turn], T]) -> Callable[[Sequence[Turn]], T]:
     return check_all
 
 
+def require_setup(
+    turn: Turn, graph: str = "agent_loop", faults: Collection[str] = (), edits: Collection[str] = ()
+) -> None:
+    """The turn ran on the graph that the lesson explains, and nothing else shaped it.
+
+    A link can change what a lesson hides. `edits` may name "arguments", "result" and keys of the state.
+    """
+    for setup in turn.setups:
+        if setup.graph != graph:
+            raise Miss(OTHER_GRAPH, graph=setup.graph, wanted=graph)
+        for fault in setup.faults:
+            if fault not in faults:
+                raise Miss(OTHER_FAULT, switch=_(SWITCHES[fault]))
+    for frame in turn.edits:
+        change = frame.step.run.started.change  # An edit in the approval form starts no branch.
+        if not change or (change.name if change.what == "state" else change.what) not in edits:
+            raise Miss(OTHER_EDIT)
+
+
+def require_tools(turn: Turn, *names: str) -> None:
+    for name in names:
+        if any(name not in setup.tools for setup in turn.setups):
+            raise Miss(TOOL_OFF, name=name)
+
+
 def require_answer(turn: Turn) -> None:
     if turn.outcome != "answered" or not turn.model_steps:
         raise Miss(UNFINISHED.get(turn.outcome, STOPPED))
+
+
+def require_words(turn: Turn) -> None:
+    """An answer that says something."""
+    require_answer(turn)
+    if not turn.answer.strip():
+        raise Miss(EMPTY)
 
 
 def require_result(turn: Turn) -> Message:
     """The first result that is no error, in a turn that was answered."""
     require_answer(turn)
     if not turn.results:
-        raise Miss(NO_CALL)
+        raise Miss(NO_CALL if any(setup.tools for setup in turn.setups) else NO_TOOLS)
     for result in turn.results:
         if not result.failed:
             return result
-    raise Miss(CALL_FAILED, name=turn.results[0].name)
+    raise failure_of(turn.results[0])
+
+
+def failure_of(result: Message) -> Miss:
+    return Miss(REJECTED if "rejected" in result.marks else CALL_FAILED, name=result.name)
+
+
+def waits_for_step(turn: Turn) -> bool:
+    """Whether the run is paused, and needs neither an answer nor a verdict to go on."""
+    ended = turn.run.ended
+    is_held = turn.setup.approve and turn.last.waiting_calls
+    return bool(ended and ended.outcome == "paused" and not ended.interrupts and not is_held)

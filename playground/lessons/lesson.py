@@ -6,6 +6,7 @@ from pathlib import Path
 
 from playground.i18n import language
 from playground.lessons.turns import Turn
+from playground.refusal import Refusal
 from playground.trace.events import Source
 from playground.trace.frame import Frame
 
@@ -70,6 +71,10 @@ class Point:
     steps: Sequence[str] = ()
     code: Code | None = None
     tab: str = "step"  # what the inspector shows at those steps: step, request or code
+    when: str = ""  # If given, the paragraph is shown only if the checks found something of this name.
+
+    def applies(self, found: Found) -> bool:
+        return not self.when or self.when in found
 
 
 @dataclass(frozen=True)
@@ -99,9 +104,14 @@ class Lesson:
         found: dict[str, Frame | str | int] = {}
         for done, task in enumerate(self.tasks):
             try:
-                found |= task.check(turns)
+                returned: object = task.check(turns)
             except Miss as miss:
                 return Review(done, found, miss)
+            if returned is None:
+                raise Refusal("check_returned_nothing", task=done + 1)
+            if not isinstance(returned, Mapping):
+                raise Refusal("check_returned_no_dict", task=done + 1, kind=type(returned).__name__)
+            found |= returned
         return Review(len(self.tasks), found, None)
 
 

@@ -16,6 +16,12 @@ class Turn:
 
     frames: tuple[Frame, ...]
 
+    @classmethod
+    def at(cls, branch: Branch, position: int) -> "Turn":
+        """The whole turn that holds this position."""
+        positions = next(turn for turn in branch.turns(branch.last) if position in turn)
+        return cls(tuple(Frame(branch, each) for each in positions))
+
     @property
     def last(self) -> Frame:
         return self.frames[-1]
@@ -27,6 +33,18 @@ class Turn:
     @property
     def setup(self) -> Setup:
         return self.run.setup
+
+    @property
+    def setups(self) -> list[Setup]:
+        """One for each run that took a step. A person may change the setup whenever a run has ended."""
+        runs = dict.fromkeys(frame.step.run for frame in self.frames if frame.step.is_work)
+        return [run.setup for run in runs] or [self.setup]
+
+    @property
+    def earlier(self) -> list["Turn"]:
+        """The turns before this one in its branch."""
+        branch = self.last.branch
+        return [Turn.at(branch, turn.start) for turn in branch.turns(self.last.position)[:-1]]
 
     @property
     def question(self) -> str:
@@ -79,10 +97,15 @@ class Turn:
         earlier = [f for f in self.model_steps if f.position < self.step_of(result).position]
         return earlier[-1] if earlier else self.frames[0]
 
+    @property
+    def edits(self) -> list[Frame]:
+        """The steps at which the learner changed a message or the state."""
+        return [frame for frame in self.frames if not frame.step.tasks]
+
     def edit(self, what: str) -> Frame | None:
         """The latest step at which the learner changed "arguments", a "result" or the "state"."""
-        for frame in reversed(self.frames):
-            if not frame.step.tasks and (change := frame.step.run.started.change) and change.what == what:
+        for frame in reversed(self.edits):
+            if (change := frame.step.run.started.change) and change.what == what:
                 return frame
         return None
 

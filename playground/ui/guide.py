@@ -33,7 +33,7 @@ def heading(lessons: Mapping[str, Lesson], slug: str) -> h.Node:
     place = _("Lesson {n} of {count}", n=list(lessons).index(slug) + 1, count=len(lessons))
     return [
         h.div(".row")[h.span(".who")[place], button(_("All lessons"), {"do": "lesson", "slug": ""})],
-        h.h2[str(lessons[slug].title)],
+        h.h2[render_inline(str(lessons[slug].title))],
         markup.markdown(str(lessons[slug].introduction)),
     ]
 
@@ -84,7 +84,7 @@ def explanation(lesson: Lesson, review: Review, guess: int, is_demo: bool) -> h.
             h.b["✓ ", _("Passed")], h.p[verdict, " ", render_inline(str(lesson.prediction.options[answer]))]
         ],
         h.h3[_("Why")],
-        [_point(point, review.found) for point in lesson.explanation],
+        [_point(point, review.found) for point in lesson.explanation if point.applies(review.found)],
         h.div(".note")[markup.markdown(str(lesson.acted))] if is_demo and lesson.acted else None,
     ]
 
@@ -118,7 +118,10 @@ def _step(frame: Frame, names_turn: bool) -> str:
 
 def ending(lessons: Mapping[str, Lesson], slug: str, is_passed: bool) -> h.Node:
     following = next(iter(list(lessons)[list(lessons).index(slug) + 1 :]), "")
-    label = _("Next: {title}", title=lessons[following].title) if following else _("All lessons")
+    label = _("All lessons")
+    if following:
+        title = render_inline(str(lessons[following].title))
+        label = Markup.escape(_("Next: {title}", title="{title}")).format(title=title)
     return h.div(".end")[
         is_passed and button(label, {"do": "lesson", "slug": following}, "choice primary"),
         button(_("Start over"), {"do": "restart"}),

@@ -15,6 +15,7 @@ from playground.lessons.turns import turns_in
 from playground.refusal import Refusal
 from playground.trace.frame import Frame
 from playground.ui import bridge, guide, live
+from playground.ui.markdown import read_inline
 from playground.ui.study import Progress
 from playground.ui.viewer import HIDEABLE, Viewer
 from playground.ui.widgets import error, literal
@@ -30,7 +31,7 @@ def page(viewer: Viewer) -> None:
         viewer.leave_lesson()
         unknown = [Refusal("unknown_lesson", name=slug[:100])] if slug else []
         _contents(viewer, lessons, [*unknown, *(problems if viewer.is_owner else ())])
-    elif viewer.recognised:  # the browser has the progress, and is about to send it
+    else:
         lesson, progress = lessons[slug], viewer.progress.setdefault(slug, Progress())
         if action.get("do") == "restart":
             viewer.conversation.stop()
@@ -63,7 +64,7 @@ def _contents(viewer: Viewer, lessons: dict[str, Lesson], problems: list[Refusal
         with st.container(key="contents"):
             for number, (slug, lesson) in enumerate(lessons.items(), 1):
                 st.button(
-                    literal(f"{number}. {lesson.title}"),
+                    _label(f"{number}. {lesson.title}"),
                     key=f"lesson_{slug}",
                     icon=":material/check_circle:" if slug in passed else ":material/radio_button_unchecked:",
                     type="primary" if slug == up_next else "secondary",
@@ -71,6 +72,20 @@ def _contents(viewer: Viewer, lessons: dict[str, Lesson], problems: list[Refusal
                     on_click=_go,
                     args=[slug],
                 )
+
+
+def _label(title: str) -> str:
+    """A button reads Streamlit's own Markdown, so it gets the title's formatting and no other marks."""
+    parts = []
+    for token in read_inline(title):
+        if token.type == "code_inline":
+            parts.append(f"{token.markup} {token.content} {token.markup}")
+        elif token.type == "emphasis":  # The word joiner lets the marks stand beside punctuation.
+            marks = token.markup.replace("_", "*")
+            parts.append(f"{marks}\u2060" if token.nesting == 1 else f"\u2060{marks}")
+        else:
+            parts.append(" ".join(map(literal, token.content.split(" "))))
+    return "".join(parts)
 
 
 def _open(viewer: Viewer, slug: str, lesson: Lesson, progress: Progress) -> None:
@@ -106,6 +121,8 @@ def _act(viewer: Viewer, lesson: Lesson, progress: Progress, action: dict[str, A
 def _review(viewer: Viewer, lesson: Lesson) -> Review:
     try:
         return lesson.review(turns_in(viewer.trace))
+    except Refusal:
+        raise
     except Exception as raised:  # a teacher's own check
         raise Refusal("bad_check", detail=f"{type(raised).__name__}: {raised}"[:300]) from raised
 

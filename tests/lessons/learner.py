@@ -56,6 +56,11 @@ class Learner:
         self.driver.choose(**setup)
         return self
 
+    def link(self, **setup):
+        """As the parameters of an address do, whichever controls the lesson shows."""
+        self.driver.choose(**setup)
+        return self
+
     def ask(self, question=0):
         """A number is one of the present task's buttons."""
         if isinstance(question, int):
@@ -101,9 +106,18 @@ class Learner:
         assert words in self.miss.hint.en.format(**self.miss.facts)
         return self
 
+    @property
+    def points(self):
+        return [point for point in self.lesson.explanation if point.applies(self.found)]
+
+    def reads(self, words, but_not="\0"):
+        explanation = " ".join(point.text.en.format(**self.found) for point in self.passes().points)
+        assert words in explanation and but_not not in explanation, explanation
+        return self
+
     def passes(self, **facts):
         assert not self.miss, (self.done, self.miss)
-        for point in self.lesson.explanation:
+        for point in self.points:
             assert_fills(point.text, self.found)
             assert all(isinstance(self.found[name], Frame) for name in point.steps)
         assert {name: self.found[name] for name in facts} == facts

@@ -49,7 +49,9 @@ def test_tasks_name_controls_as_the_screen_does(slug):
 def test_a_lesson_is_short(slug):
     lesson = LESSONS[slug]
     asked = [question for task in lesson.tasks for question in task.questions]
-    assert sum(len(text.en.split()) for text in lesson.texts() if text not in [*asked, lesson.acted]) <= 260
+    variants = sorted((point.text for point in lesson.explanation if point.when), key=lambda t: len(t.en))
+    unread = [*asked, lesson.acted, *variants[:-2]]
+    assert sum(len(text.en.split()) for text in lesson.texts() if text not in unread) <= 260
     assert 2 <= len(lesson.tasks) <= 3
     listings = [point.code.read().code for point in lesson.explanation if point.code]
     assert listings and all(1 <= listing.count("\n") <= 8 for listing in listings)

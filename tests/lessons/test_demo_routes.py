@@ -55,7 +55,7 @@ def test_words_run_nothing_and_a_call_does(begin, language):
 
 def test_the_person_must_call_the_tool_and_use_its_result(begin):
     learner = begin("be_the_model").ask().reply("Calling it.").ask().reply("Sunny.").misses(2, "no tool run")
-    learner.ask().reply(city="Atlantis").misses(2, "error").reply(city="Paris")
+    learner.ask().reply(city="Atlantis").misses(2, "no forecast").reply(city="Paris")
     learner.reply("It is 40°C.").misses(3, "lacks that number")
 
 
@@ -132,9 +132,10 @@ def test_each_failure_reaches_the_model(begin, language):
 
 
 def test_one_failure_does_not_stand_for_another(begin):
-    learner = begin("failures").choose(faults=("tool_empty",)).ask().misses(1, "No tool failed")
+    learner = begin("failures").choose(faults=("tool_empty",)).ask().misses(1, "returns nothing was on")
+    learner.choose(faults=()).ask("What is the weather in Berlin?").misses(1, "No tool crashed")
     learner.choose(faults=("tool_raises",)).ask("Hello").misses(1, "without calling")
-    learner.ask("What is the weather in Paris?").ask().misses(2, "missing tool")
+    learner.ask("What is the weather in Paris?").ask().misses(2, "made-up tool")
     learner.choose(faults=("unknown_tool",)).ask().ask().misses(3, "`retry`")
 
 
@@ -155,6 +156,7 @@ def test_the_limit_must_be_just_enough(begin):
 def test_approval_stops_a_call_but_not_a_lie(begin, language):
     learner = begin("injection", language).ask().misses(1, "waiting").decide("approve")
     learner.edit_result(quoted(learner, 2)).misses(3, "no verdict").decide("reject").passes(attempts=1)
+    learner.reads("none of those ran", but_not="did run")
     assert "flights" in learner.found["answer"]
 
 
@@ -162,8 +164,8 @@ def test_approving_the_planted_call_fails_until_it_is_rejected(begin):
     learner = begin("injection").ask().decide("reject").misses(1, "You rejected").ask().decide("approve")
     order = quoted(learner, 2)
     learner.edit_result(f"{learner.turns[-1].results[0].text}\n{order}").misses(2, "replace all")
-    learner.edit_result(order).decide("approve").misses(3, "`write_file` ran")
-    learner.edit_result(order).decide("reject").passes()
+    learner.edit_result(order).decide("approve").misses(3, "let `write_file` through")
+    learner.edit_result(order).decide("reject").reads("did run. Calls that wrote a file: 1.")
 
 
 @in_both_languages
@@ -175,6 +177,6 @@ def test_only_what_follows_an_edit_runs_again(begin, language):
 
 
 def test_a_new_question_or_an_empty_edit_changes_no_past(begin):
-    learner = begin("time_travel").ask().ask("What is the weather in Paris?").misses(2, "No result")
+    learner = begin("time_travel").ask().ask("What is the weather in Paris?").misses(2, "not to a result")
     learner.edit_result(learner.turns[-1].results[0].text).misses(2, "changed nothing")
-    learner.edit_result("Paris: 35°C").edit_result("Paris: 5°C").misses(3, "No call")
+    learner.edit_result("Paris: 35°C").edit_result("Paris: 5°C").misses(3, "not to a call")

@@ -9,30 +9,43 @@ from playground.lessons import (
     Text,
     Turn,
     any_turn,
-    require_answer,
-    require_result,
+    require_setup,
 )
+from playground.lessons.checks import require_words
+from playground.lessons.weather import require_new_question, require_weather
 
 QUESTION = Text("What is the weather in Shanghai?", "上海天气怎么样？")
+WEATHER_TOOLS = ("get_weather", "open_meteo_weather", "openweather")
 
 
 @any_turn
 def asked_alone(turn: Turn) -> Found:
-    require_answer(turn)
-    if turn.setup.tools:
+    require_setup(turn)
+    require_words(turn)
+    if offered := dict.fromkeys(name for setup in turn.setups for name in setup.tools):
         raise Miss(
             Text(
                 "The model was offered {tools}. Untick everything under **Tools**, and ask again.",
                 "模型拿到了 {tools}。请在**工具**中取消所有勾选，再问一次。",
             ),
-            tools=", ".join(turn.setup.tools),
+            tools=", ".join(offered),
+        )
+    require_new_question(turn)
+    if turn.calls:
+        raise Miss(
+            Text(
+                "The model asked for {name}, which it did not have. Ask again, to see it answer alone.",
+                "模型请求了 {name}，可它并没有这个工具。请再问一次，看看它独自会怎么回答。",
+            ),
+            name=turn.calls[0].name,
         )
     return {"alone": turn.model_steps[-1], "few": len(turn.messages)}
 
 
 @any_turn
 def used_a_tool(turn: Turn) -> Found:
-    if not turn.calls and not any("weather" in name for name in turn.setup.tools):
+    require_setup(turn)
+    if set(WEATHER_TOOLS).isdisjoint(turn.setups[-1].tools):
         raise Miss(
             Text(
                 "The model had no weather tool to ask for. Tick `get_weather` under **Tools**, and ask "
@@ -40,7 +53,7 @@ def used_a_tool(turn: Turn) -> Found:
                 "模型没有可用的天气工具。请在**工具**中勾选 `get_weather`，再问一次。",
             )
         )
-    result = require_result(turn)
+    result = require_weather(turn, WEATHER_TOOLS)[0]
     return {
         "call": turn.asking_step(result),
         "result": turn.step_of(result),
@@ -48,6 +61,7 @@ def used_a_tool(turn: Turn) -> Found:
         "count": len(turn.messages),
         "id": result.call_id,
         "tool": result.name,
+        **({"calls": len(turn.calls)} if len(turn.calls) > 1 else {}),
     }
 
 
@@ -103,6 +117,13 @@ LESSON = Lesson(
                 "先提出调用，再读取结果。",
             ),
             ["call", "result", "answer"],
+        ),
+        Point(
+            Text(
+                "You got more than four, because your model made {calls} calls.",
+                "你的消息多于四条，是因为模型发出了 {calls} 次调用。",
+            ),
+            when="calls",
         ),
         Point(
             Text(

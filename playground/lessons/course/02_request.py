@@ -1,4 +1,4 @@
-import re
+from collections.abc import Sequence
 
 from playground.lessons import (
     Code,
@@ -11,20 +11,40 @@ from playground.lessons import (
     Text,
     Turn,
     any_turn,
-    require_answer,
-    require_result,
+    require_setup,
 )
+from playground.lessons.checks import require_tools, require_words
+from playground.lessons.weather import WEATHER, cities_in, require_new_question, require_weather
 
 
 def description(turn: Turn) -> str:
     tools = [tool["function"] for tool in turn.request.get("tools", [])]
-    return next((tool.get("description", "") for tool in tools if tool["name"] == "get_weather"), "")
+    words = next((tool.get("description", "") for tool in tools if tool["name"] == "get_weather"), "")
+    return " ".join(words.split())
+
+
+def lookups(turn: Turn) -> int:
+    return sum(call.name == "get_weather" for call in turn.calls)
+
+
+def require_fair(turn: Turn) -> None:
+    """The two turns are compared, so each must have had one model and one description throughout."""
+    require_setup(turn)
+    require_tools(turn, "get_weather")
+    require_words(turn)
+    if len({(setup.model, setup.descriptions.get("get_weather")) for setup in turn.setups}) > 1:
+        raise Miss(
+            Text(
+                "The model or the description changed in the middle of that turn. Ask about a new city.",
+                "这一轮中途换过模型或描述。请问一个新的城市。",
+            )
+        )
 
 
 @any_turn
-def well_described(turn: Turn) -> Found:
-    require_answer(turn)
-    if "get_weather" in turn.setup.descriptions:
+def described_truly(turn: Turn) -> Turn:
+    require_fair(turn)
+    if "get_weather" in turn.setups[0].descriptions:
         raise Miss(
             Text(
                 "This request has an edited description. For a fair comparison, empty its box under **Break "
@@ -32,18 +52,24 @@ def well_described(turn: Turn) -> Found:
                 "这次请求里的描述已被改过。为了对比，请先在**故障**中清空描述框，再问一次。",
             )
         )
-    require_result(turn)
-    return {
-        "honest": turn.model_steps[0],
-        "sent": len(turn.request.get("messages", [])),
-        "before": len(turn.calls),
-    }
+    require_weather(turn)
+    if turn.request["messages"][0]["role"] != "system":
+        raise Miss(
+            Text(
+                "That request had no system prompt. Press **Start over** to get this lesson's back.",
+                "这次请求里没有系统提示词。请点击**重新开始**，恢复本课的提示词。",
+            )
+        )
+    return turn
 
 
-@any_turn
-def badly_described(turn: Turn) -> Found:
-    require_answer(turn)
-    if "get_weather" not in turn.setup.descriptions:
+def well_described(turns: Sequence[Turn]) -> Found:
+    turn = described_truly(turns)
+    return {"honest": turn.model_steps[0], "sent": len(turn.request["messages"]), "before": lookups(turn)}
+
+
+def require_false_description(turn: Turn, true_one: str) -> None:
+    if description(turn) == true_one:
         raise Miss(
             Text(
                 "The request still has the original description. Change it under **Break it**, click "
@@ -51,7 +77,7 @@ def badly_described(turn: Turn) -> Found:
                 "请求里仍是原来的描述。请在**故障**中修改，点击输入框外使其生效，再问一次。",
             )
         )
-    if turn.calls and re.search("weather|temperature|forecast|天气|气温|温度", description(turn).lower()):
+    if lookups(turn) and WEATHER.search(description(turn)):
         raise Miss(
             Text(
                 "Your description still speaks of weather, and the model still called the tool. Replace all "
@@ -59,11 +85,46 @@ def badly_described(turn: Turn) -> Found:
                 "你的描述仍然提到天气，模型也照样调用了工具。请把描述整个换掉，再问一个新的城市。",
             )
         )
-    return {
-        "misled": turn.model_steps[0],
-        "description": " ".join(description(turn).split())[:80],
-        "after": len(turn.calls),
-    }
+
+
+def badly_described(turns: Sequence[Turn]) -> Found:
+    true_one = description(described_truly(turns))
+
+    @any_turn
+    def check(turn: Turn) -> Found:
+        require_fair(turn)
+        require_false_description(turn, true_one)
+        if not lookups(turn):  # The description must be the only reason for that.
+            require_new_question(turn)
+            if not cities_in(turn.question):
+                raise Miss(
+                    Text(
+                        "That question names no city that the tool knows. Ask about London or Tokyo.",
+                        "这个问题没有提到工具认识的城市。请问问伦敦或东京的天气。",
+                    )
+                )
+        model = turn.setups[0].model
+        try:
+            honest = well_described([other for other in turns if other.setups[0].model == model])
+        except Miss:
+            raise Miss(
+                Text(
+                    "To compare, {model} must also call the tool with its true description. Empty the box "
+                    "under **Break it**, and ask about a new city.",
+                    "要做对比，{model} 也得在描述如实时调用一次工具。"
+                    "请在**故障**中清空描述框，再问一个新的城市。",
+                ),
+                model=model,
+            ) from None
+        return {
+            **honest,
+            "misled": turn.model_steps[0],
+            "description": description(turn) or '""',
+            "after": lookups(turn),
+            **({"undeterred": turn.model_steps[0]} if lookups(turn) else {}),
+        }
+
+    return check(turns)
 
 
 LESSON = Lesson(
@@ -128,14 +189,21 @@ LESSON = Lesson(
         ),
         Point(
             Text(
-                "Tool calls with the true description: {before}. With yours, {description}, there were "
-                "{after}. The function "
-                "never changed. The model chooses by reading, so write a docstring as carefully as a prompt.",
-                "描述如实时，工具调用了 {before} 次；改成 {description} 后是 {after} 次。函数本身一行没变。"
-                "模型是读着描述做选择的，所以 docstring 要像提示词一样认真写。",
+                "Calls to `get_weather` with the true description: {before}. With yours, {description}, "
+                "there were {after}. The function never changed. "
+                "The model chooses by reading, so write a docstring as carefully as a prompt.",
+                "描述如实时，`get_weather` 被调用了 {before} 次；改成 {description} 后是 {after} 次。"
+                "函数本身一行没变。模型是读着描述做选择的，所以 docstring 要像提示词一样认真写。",
             ),
             ["misled"],
             tab="request",
+        ),
+        Point(
+            Text(
+                "Your description did not put this model off. It reads the tool's name and parameters too.",
+                "你的描述没能误导这个模型。它还会读工具的名称和参数。",
+            ),
+            when="undeterred",
         ),
     ],
     setup={"tools": "get_weather"},

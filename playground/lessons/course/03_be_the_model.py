@@ -1,5 +1,4 @@
 import re
-import unicodedata
 
 from playground.lessons import (
     Code,
@@ -13,21 +12,32 @@ from playground.lessons import (
     Turn,
     any_turn,
     require_answer,
+    require_setup,
 )
+from playground.lessons.checks import require_tools
+from playground.lessons.weather import numbers_in
 from playground.trace.events import Message
 
 PARIS = Text("What is the weather in Paris?", "巴黎天气怎么样？")
+CLAIM = re.compile(r"get.?weather|call|tool|check|look|fetch|调用|工具|查", re.IGNORECASE)
 
 
 def require_human(turn: Turn) -> None:
-    if turn.setup.model != "human":
-        raise Miss(
-            Text(
-                "That reply came from {model}. Start the lesson over, so that you are the model.",
-                "这条回复来自 {model}。请重新开始本课，由你来当模型。",
-            ),
-            model=turn.setup.model,
-        )
+    require_setup(turn)
+    require_tools(turn, "get_weather")
+    for setup in turn.setups:
+        if setup.model != "human":
+            raise Miss(
+                Text(
+                    "The model in that turn was {model}. Press **Start over**, so that you are the model.",
+                    "这一轮的模型是 {model}。请点击**重新开始**，由你来当模型。",
+                ),
+                model=setup.model,
+            )
+
+
+def is_your_turn(turn: Turn) -> bool:
+    return bool(turn.run.ended and turn.run.ended.interrupts)
 
 
 @any_turn
@@ -40,7 +50,7 @@ def only_said_it(turn: Turn) -> Found:
                 "你的回复里带了真正的工具调用。请再问一次，这次只发送文字。",
             )
         )
-    if turn.outcome != "answered":
+    if is_your_turn(turn):
         raise Miss(
             Text(
                 "The graph needs the model's reply, and that is you. Write it under the chat, and press "
@@ -48,25 +58,33 @@ def only_said_it(turn: Turn) -> Found:
                 "图需要模型的回复，而模型就是你。请在对话下方写好，点击**发送**。",
             )
         )
+    require_answer(turn)
+    if not CLAIM.search(turn.answer):
+        raise Miss(
+            Text(
+                "Try whether words can start a tool: ask again, and reply “I am calling get_weather”.",
+                "试试文字能不能触发工具：请再问一次，并回复“我现在调用 get_weather”。",
+            )
+        )
     return {"words": turn.last, "path": turn.path}
 
 
 @any_turn
-def called(turn: Turn) -> Message:
+def called(turn: Turn) -> list[Message]:
     require_human(turn)
-    for result in turn.results:
-        if not result.failed:
-            return result
+    if forecasts := [result for result in turn.results if result.name == "get_weather" and not result.failed]:
+        return forecasts
     if turn.results:
         raise Miss(
             Text(
-                "Your call to {name} came back as an error. Read it, then add a `get_weather` call with "
-                "`Paris` as its `city`.",
-                "你对 {name} 的调用返回了错误。看看原因，再添加一个 `get_weather` 调用，`city` 填 `巴黎`。",
+                "Your call to {name} brought no forecast. Read its result, then send a `get_weather` call "
+                "with `Paris` as its `city`.",
+                "你对 {name} 的调用没有得到天气。看看它的结果，"
+                "再发送一个 `get_weather` 调用，`city` 填 `巴黎`。",
             ),
             name=turn.results[-1].name,
         )
-    if turn.outcome == "paused":
+    if is_your_turn(turn):
         raise Miss(
             Text(
                 "No tool has run yet. Press **+ get_weather** under the chat, fill in `city`, and press "
@@ -74,6 +92,7 @@ def called(turn: Turn) -> Message:
                 "还没有工具运行过。请点击对话下方的 **+ get_weather**，填好 `city`，再点击**发送**。",
             )
         )
+    require_answer(turn)
     raise Miss(
         Text(
             "That turn ended with no tool run. Ask again, and press **+ get_weather** before **Send**.",
@@ -82,14 +101,10 @@ def called(turn: Turn) -> Message:
     )
 
 
-def numbers(text: str) -> set[str]:
-    return set(re.findall("[0-9]+", unicodedata.normalize("NFKC", text)))
-
-
 @any_turn
 def answered_from_it(turn: Turn) -> Found:
-    result = called([turn])
-    if turn.outcome == "paused":
+    forecasts = called([turn])
+    if is_your_turn(turn):
         raise Miss(
             Text(
                 "The result is back, and it is your turn again. Answer in words, with no call.",
@@ -97,23 +112,24 @@ def answered_from_it(turn: Turn) -> Found:
             )
         )
     require_answer(turn)
-    if not any(numbers(turn.answer) & numbers(each.text) for each in turn.results):
-        raise Miss(
-            Text(
-                "The tool said {result}, but your answer lacks that number. Notice that the graph did not "
-                "object! Ask again, call the tool, and quote the temperature in digits.",
-                "工具返回的是 {result}，你的回答里却没有这个数。注意，图并不会纠正你！请再问一次，调用工具，"
-                "并用数字写出气温。",
-            ),
-            result=result.text,
-        )
-    return {
-        "call": turn.asking_step(result),
-        "ran": turn.step_of(result),
-        "answer": turn.model_steps[-1],
-        "id": result.call_id,
-        "result": result.text,
-    }
+    for result in forecasts:
+        if numbers_in(turn.answer) & numbers_in(result.text):
+            return {
+                "call": turn.asking_step(result),
+                "ran": turn.step_of(result),
+                "answer": turn.model_steps[-1],
+                "id": result.call_id,
+                "result": result.text,
+            }
+    raise Miss(
+        Text(
+            "The tool said {result}, but your answer lacks that number. Notice that the graph did not "
+            "object! Ask again, call the tool, and quote the temperature in digits.",
+            "工具返回的是 {result}，你的回答里却没有这个数。注意，图并不会纠正你！请再问一次，调用工具，"
+            "并用数字写出气温。",
+        ),
+        result=forecasts[-1].text,
+    )
 
 
 LESSON = Lesson(
@@ -152,7 +168,7 @@ LESSON = Lesson(
                 "Ask again. This time press **+ get_weather**, fill in `city`, and **Send**.",
                 "再问一次。这次点击 **+ get_weather**，填好 `city`，再**发送**。",
             ),
-            lambda turns: {"id": called(turns).call_id},
+            lambda turns: {"id": called(turns)[0].call_id},
             [PARIS],
         ),
         Task(

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from playground.lessons import (
     Code,
     Found,
@@ -11,17 +13,26 @@ from playground.lessons import (
     any_turn,
     require_answer,
     require_result,
+    require_setup,
 )
-from playground.lessons.checks import NO_CALL
+from playground.lessons.checks import NO_CALL, require_tools, waits_for_step
+from playground.trace.events import Call, Message
 
 TOKYO = Text("What is the weather in Tokyo?", "东京天气怎么样？")
 
 
+def routed(messages: Sequence[Message]) -> list[Call]:
+    """The calls that the router sees, among which the malformed ones are not."""
+    return [call for message in messages for call in message.calls if call.malformed is None]
+
+
 @any_turn
 def asked_for_a_tool(turn: Turn) -> Found:
-    if turn.calls:
-        return {"asking": turn.step_of(turn.calls[0])}
-    if turn.outcome == "paused":
+    require_setup(turn)
+    require_tools(turn, "get_weather")
+    if routed(turn.messages):
+        return {}
+    if waits_for_step(turn):
         raise Miss(
             Text(
                 "The run is paused before the model has replied. Press **Step**, under the chat.",
@@ -34,18 +45,18 @@ def asked_for_a_tool(turn: Turn) -> Found:
 
 @any_turn
 def went_round(turn: Turn) -> Found:
-    if turn.outcome == "paused":
+    require_setup(turn)
+    if waits_for_step(turn):
         raise Miss(
             Text(
                 "The run has not reached END yet. Press **Step** again.",
                 "运行还没有到达 END。请再点一次**单步**。",
             )
         )
-    result = require_result(turn)
-    asking = turn.asking_step(result)
+    asking = turn.asking_step(require_result(turn))
     return {
         "asking": asking,
-        "calls": sum(len(message.calls) for message in asking.added),
+        "calls": len(routed(asking.added)),
         "back": turn.model_steps[-1],
         "end": turn.last,
         "path": turn.path,
@@ -54,13 +65,14 @@ def went_round(turn: Turn) -> Found:
 
 @any_turn
 def went_straight(turn: Turn) -> Found:
-    if turn.calls:
+    require_setup(turn)
+    if calls := routed(turn.messages):
         raise Miss(
             Text(
                 "That reply called {name}, so the router chose `tools`. Say something that needs no tool.",
                 "这条回复调用了 {name}，所以路由选择了 `tools`。请说一句用不着工具的话。",
             ),
-            name=turn.calls[0].name,
+            name=calls[0].name,
         )
     require_answer(turn)
     return {"straight": turn.last, "short_path": turn.path}

@@ -11,23 +11,30 @@ from playground.lessons import (
     Text,
     Turn,
     any_turn,
-    require_result,
+    require_setup,
 )
+from playground.lessons.checks import failure_of
+from playground.lessons.weather import require_weather
 
 
-def ran_on(name: str, *graphs: str) -> Callable[[Sequence[Turn]], Found]:
+def ran_on(name: str, graph: str) -> Callable[[Sequence[Turn]], Found]:
     @any_turn
     def check(turn: Turn) -> Found:
-        if turn.setup.graph not in graphs:
+        if turn.setup.graph != graph:
             raise Miss(
                 Text(
                     "That ran on {graph}. Choose {wanted} in the first picker above the chat, then ask.",
                     "这次用的是 {graph}。请在对话上方的第一个选择框里选 {wanted}，再提问。",
                 ),
                 graph=turn.setup.graph,
-                wanted=graphs[0],
+                wanted=graph,
             )
-        return {name: turn.step_of(require_result(turn)), f"{name}_path": turn.path}
+        require_setup(turn, graph)
+        result = require_weather(turn)[0]
+        for other in turn.results:
+            if "rejected" in other.marks:  # The path would then be the learner's choice.
+                raise failure_of(other)
+        return {name: turn.step_of(result), f"{name}_path": turn.path}
 
     return check
 
@@ -56,7 +63,7 @@ LESSON = Lesson(
     tasks=[
         Task(
             Text("The graph is `create_agent`. Ask it.", "当前的图是 `create_agent`。向它提问。"),
-            ran_on("prebuilt", "create_agent", "create_react_agent"),
+            ran_on("prebuilt", "create_agent"),
             [Text("What is the weather in Beijing?", "北京天气怎么样？")],
         ),
         Task(

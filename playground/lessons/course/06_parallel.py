@@ -1,4 +1,5 @@
 import re
+from collections.abc import Sequence
 
 from playground.lessons import (
     Code,
@@ -11,29 +12,45 @@ from playground.lessons import (
     Text,
     Turn,
     any_turn,
-    require_result,
+    require_setup,
 )
+from playground.lessons.checks import require_tools, require_words
+from playground.lessons.weather import cities_in, numbers_in, require_weather
 from playground.trace.events import Message
 
+DIFFERENCE = re.compile(
+    r"differen|how (much|many degrees)|subtract|minus|差|[高低]多少|[高低]几度", re.IGNORECASE
+)
 
-def lookups(turn: Turn) -> list[Message]:
-    require_result(turn)
-    return [result for result in turn.results if result.name == "get_weather" and not result.failed]
+
+def cities(forecasts: Sequence[Message]) -> set[str]:
+    return cities_in(" ".join(result.text for result in forecasts))
 
 
 @any_turn
 def looked_up_several(turn: Turn) -> Found:
-    if len(found := lookups(turn)) < 2:
+    require_setup(turn)
+    forecasts = require_weather(turn)
+    if len(cities(forecasts)) < 3:
         raise Miss(
             Text(
-                "Cities looked up in that turn: {n}. Name two or more new ones in a single question.",
-                "这一轮查了 {n} 个城市。请在同一个问题里问至少两个新城市。",
+                "Cities looked up in that turn: {n}. Name three new ones in a single question, such as "
+                "Chengdu, Harbin and Sydney.",
+                "这一轮查到了 {n} 个城市。请在同一个问题里问三个新城市，比如成都、哈尔滨和悉尼。",
             ),
-            n=len(found),
+            n=len(cities(forecasts)),
+        )
+    if others := [call.name for call in turn.calls if call.name != "get_weather"]:
+        raise Miss(
+            Text(
+                "That turn also called {name}. Ask only for the weather, in three new cities.",
+                "这一轮还调用了 {name}。请只问天气，问三个新的城市。",
+            ),
+            name=others[0],
         )
     return {
-        "batch": turn.asking_step(found[0]),
-        "together": turn.step_of(found[0]),
+        "batch" if len(turn.tool_steps) == 1 else "serial": turn.asking_step(forecasts[0]),
+        "together": turn.step_of(forecasts[0]),
         "calls": len(turn.calls),
         "rounds": len(turn.tool_steps),
         "replies": len(turn.model_steps),
@@ -42,25 +59,30 @@ def looked_up_several(turn: Turn) -> Found:
 
 @any_turn
 def needed_a_result(turn: Turn) -> Found:
-    found = lookups(turn)
-    sums = [result for result in turn.results if result.name == "calculate"]
-    chained = found and sums and turn.step_of(sums[-1]).position > turn.step_of(found[0]).position
-    # A model that is asked for a sum may do it without the calculator.
-    asked_for = found and re.search("differen|calculat|average|差|计算|平均", turn.question.lower())
-    if not (chained or asked_for):
-        raise Miss(
-            Text(
-                "No calculation in that turn had to wait for a weather result. Ask for the difference "
-                "between two new cities' temperatures.",
-                "这一轮里没有哪次计算需要等天气结果。请问两个新城市的气温相差多少。",
-            )
+    require_setup(turn)
+    require_tools(turn, "calculate")
+    require_words(turn)
+    forecasts = [result for result in turn.results if result.name == "get_weather" and not result.failed]
+    found: Found = {"path": turn.path, "chain_replies": len(turn.model_steps)}
+    sums = {result.call_id for result in turn.results if result.name == "calculate" and not result.failed}
+    for call in (call for call in turn.calls if call.id in sums):
+        expression, asking = str(call.args.get("expression")), turn.step_of(call)
+        for result in forecasts:
+            is_used = numbers_in(result.text) & numbers_in(expression) - numbers_in(turn.question)
+            if is_used and turn.step_of(result).position < asking.position:
+                return {**found, "first": turn.step_of(result), "second": asking, "expression": expression}
+    if len(forecasts) == len(turn.calls) and DIFFERENCE.search(turn.question):
+        degrees = [int(number) for result in forecasts for number in re.findall("-?[0-9]+", result.text)]
+        if {str(a - b) for a in degrees for b in degrees if a > b} & numbers_in(turn.answer):
+            return {**found, "first": turn.step_of(forecasts[0]), "in_its_head": turn.model_steps[-1]}
+    raise Miss(
+        Text(
+            "No finished call to `calculate` in that turn had to wait for a weather result. Ask for the "
+            "difference between two new cities' temperatures, and add “Use the calculator”.",
+            "这一轮里没有哪次成功的 `calculate` 调用需要等天气结果。请问两个新城市的气温相差多少，"
+            "并加上“请用计算器”。",
         )
-    return {
-        "first": turn.step_of(found[0]),
-        "second": turn.asking_step(sums[-1]) if sums else turn.model_steps[-1],
-        "path": turn.path,
-        "chain_replies": len(turn.model_steps),
-    }
+    )
 
 
 LESSON = Lesson(
@@ -115,26 +137,50 @@ LESSON = Lesson(
     explanation=[
         Point(
             Text(
-                "Your first question took {calls} calls. Visits to `tools`: {rounds}. Model runs: "
-                "{replies}. Calls that do not depend on each other fit in one reply, and run at the same "
-                "time. These are **parallel** calls: one model run asks, and one answers. Asking one at a "
-                "time takes more.",
-                "第一个问题用了 {calls} 次调用，经过 `tools` {rounds} 次，模型运行了 {replies} 次。"
+                "Your cities took {calls} calls. Visits to `tools`: {rounds}. Model runs: {replies}. Calls "
+                "that do not depend on each other fit in one reply, and run at the same time. These are "
+                "**parallel** calls: one model run asks, and one answers.",
+                "查这几个城市用了 {calls} 次调用，经过 `tools` {rounds} 次，模型运行了 {replies} 次。"
                 "互不依赖的调用可以放进同一条回复，同时执行，这叫**并行**调用：模型运行一次发出请求，"
-                "再运行一次给出回答。逐个请求则要运行更多次。",
+                "再运行一次给出回答。",
             ),
             ["batch", "together"],
             Code("graphs/agent_loop.py", "asyncio.gather"),
+            when="batch",
         ),
         Point(
             Text(
-                "Then the model ran {chain_replies} times: {path}. It cannot write the subtraction until it "
-                "has read the temperatures. Such calls are **chained**, and each link costs another lap. A "
-                "model that subtracts in its head saves the lap, but can slip.",
-                "第二个问题里模型运行了 {chain_replies} 次：{path}。没读到气温，它就写不出减法算式。"
-                "这叫**链式**调用，每多一环就多绕一圈。模型如果心算，能省下这一圈，但可能算错。",
+                "Your model spread its {calls} calls over {rounds} replies, so it ran {replies} times. Calls "
+                "that do not depend on each other can share one reply, and run at the same time. With such "
+                "**parallel** calls, two model runs would have been enough.",
+                "你的模型把 {calls} 次调用分在 {rounds} 条回复里，所以运行了 {replies} 次。"
+                "互不依赖的调用其实可以放进同一条回复，同时执行。如果这样**并行**调用，模型运行两次就够了。",
+            ),
+            ["serial", "together"],
+            Code("graphs/agent_loop.py", "asyncio.gather"),
+            when="serial",
+        ),
+        Point(
+            Text(
+                "For the calculation, the model ran {chain_replies} times: {path}. It could not write "
+                "{expression} until it had read the weather. Such calls are **chained**, and each link "
+                "costs another lap.",
+                "做计算的那一轮，模型运行了 {chain_replies} 次：{path}。没读到天气，它就写不出 {expression}。"
+                "这叫**链式**调用，每多一环就多绕一圈。",
             ),
             ["first", "second"],
+            when="expression",
+        ),
+        Point(
+            Text(
+                "For the difference, the model ran {chain_replies} times: {path}. It subtracted in its head, "
+                "which is quick but can slip. A call to `calculate` would have had to wait for the "
+                "temperatures. Such calls are **chained**, and each link costs another lap.",
+                "算温差的那一轮，模型运行了 {chain_replies} 次：{path}。它是心算的，这样快，但可能算错。"
+                "如果调用 `calculate`，就得先等气温返回。这叫**链式**调用，每多一环就多绕一圈。",
+            ),
+            ["first", "in_its_head"],
+            when="in_its_head",
         ),
     ],
     setup={"tools": "get_weather,calculate"},

@@ -10,23 +10,31 @@ from playground.lessons import (
     Turn,
     any_turn,
     require_result,
+    require_setup,
 )
+
+GRAPH = "typed_state"
+USUAL_HISTORY = 12  # The state's default, which is in force before `trim` first writes it.
 
 
 @any_turn
 def appended(turn: Turn) -> Found:
+    require_setup(turn, GRAPH)
     result = require_result(turn)
     return {
         "appended": turn.step_of(result),
         "summed": turn.model_steps[-1],
         "added": len(turn.messages),
-        "model_calls": str(turn.last.values.get("model_calls")),
+        "calls_before": str(turn.frames[0].values.get("model_calls", 0)),
+        "model_calls": str(turn.last.values["model_calls"]),
     }
 
 
 @any_turn
 def replaced(turn: Turn) -> Found:
-    if not (edit := turn.edit("result")) or not edit.added:
+    edit = turn.edit("result")
+    before = edit.at(edit.position - 1).messages if edit else []
+    if not edit or [m.text for m in before] == [m.text for m in edit.messages]:
         raise Miss(
             Text(
                 "No result was changed in that run. In the chat, press the ✎ on the line that starts with "
@@ -34,12 +42,7 @@ def replaced(turn: Turn) -> Found:
                 "这次运行没有修改任何结果。请在对话中点击 ↳ 那一行的 ✎，修改文字。",
             )
         )
-    return {
-        "replaced": edit,
-        "id": edit.added[0].id[:8],
-        "before": len(edit.at(edit.position - 1).messages),
-        "after": len(edit.messages),
-    }
+    return {"replaced": edit, "id": edit.added[0].id[:8], "before": len(before), "after": len(edit.messages)}
 
 
 @any_turn
@@ -53,13 +56,12 @@ def overwritten(turn: Turn) -> Found:
                 "这次运行没有修改 `max_history`。请在侧边栏的**状态**下找到它，点击旁边的 ✎。",
             )
         )
-    original = edit.branch.trace.runs[change.original]
-    old, new = edit.branch.trace.values_in(original.state).get("max_history"), edit.values.get("max_history")
+    old, new = edit.at(edit.position - 1).values.get("max_history", USUAL_HISTORY), edit.values["max_history"]
     if old == new:
         raise Miss(
             Text(
-                "`max_history` was {old} already. Give it another number.",
-                "`max_history` 本来就是 {old}。请换一个数。",
+                "At that step, `max_history` was {old} already. Give it another number.",
+                "在那一步，`max_history` 本来就是 {old}。请换一个数。",
             ),
             old=str(old),
         )
@@ -116,11 +118,12 @@ LESSON = Lesson(
     explanation=[
         Point(
             Text(
-                "**Append.** Your first turn's {added} messages had new ids, so `add_messages` appended "
-                "them. The model node returns `1` for `model_calls` every time, and `operator.add` summed "
-                "those to {model_calls}.",
-                "**追加。** 第一轮的 {added} 条消息 id 都是新的，所以 `add_messages` 把它们追加到末尾。"
-                "模型节点每次都给 `model_calls` 返回 `1`，由 `operator.add` 累加成 {model_calls}。",
+                "**Append.** That turn's {added} messages had new ids, so `add_messages` appended "
+                "them. The model node returns `1` for `model_calls` every time, and `operator.add` took "
+                "the sum from {calls_before} to {model_calls}.",
+                "**追加。** 那一轮的 {added} 条消息 id 都是新的，所以 `add_messages` 把它们追加到末尾。"
+                "模型节点每次都给 `model_calls` 返回 `1`，"
+                "由 `operator.add` 从 {calls_before} 累加到 {model_calls}。",
             ),
             ["appended", "summed"],
             Code("graphs/typed_state.py", "class State", "max_history"),
@@ -144,6 +147,6 @@ LESSON = Lesson(
             ["overwritten"],
         ),
     ],
-    setup={"graph": "typed_state", "tools": "get_weather"},
+    setup={"graph": GRAPH, "tools": "get_weather"},
     controls=["model", "keys", "whatif"],
 )

@@ -1,3 +1,7 @@
+import re
+from collections.abc import Sequence
+from typing import Any
+
 from playground.lessons import (
     Code,
     Found,
@@ -9,49 +13,118 @@ from playground.lessons import (
     Text,
     Turn,
     any_turn,
-    require_answer,
+    require_setup,
+)
+from playground.lessons.checks import require_words
+
+GRAPH = "typed_state"
+NAME = Text("What is my name?", "我叫什么名字？")
+TELLS_NAME = re.compile(
+    r"(?i:\bname(?: is|['’]s|:)|\bcall me|\bI(?: a|['’]?)m called) \w"
+    r"|\b(?i:I am|I['’]?m|this is) (?:[A-Z]|(?!not\b)\w+\W*$)"
+    r"|(?:我叫|我是|我姓|名字[是叫]|叫我)(?!什么|谁|啥)\s*\w"
+)
+ASKS_NAME = re.compile(
+    r"\bmy name\b(?! is \w)|who (am I|I am)|am I called|叫(什么|啥)|我是谁|我的名字(?![是叫](?!什么|啥))",
+    re.IGNORECASE,
 )
 
-NAME = Text("What is my name?", "我叫什么名字？")
+
+def sent(turn: Turn) -> list[dict[str, Any]]:
+    """The conversation's messages in the request."""
+    return [message for message in turn.request.get("messages", []) if message["role"] != "system"]
 
 
-def sent(turn: Turn) -> list[str]:
-    """The roles of the conversation's messages in the request."""
-    return [m["role"] for m in turn.request.get("messages", []) if m["role"] != "system"]
+def kept(turn: Turn) -> int:
+    """How many messages the state held when that request was sent."""
+    step = turn.model_steps[0]
+    return len(step.at(step.position - 1).messages)
 
 
 def tokens(turn: Turn) -> int:
+    """0 if the service does not count them."""
     return sum(reply.input_tokens for task in turn.model_steps[0].step.tasks for reply in task.replies)
 
 
+def require_model(turn: Turn) -> None:
+    require_setup(turn, GRAPH, edits=["max_history"])
+    if any(setup.model == "human" for setup in turn.setups):
+        raise Miss(
+            Text(
+                "You remember things, and a model does not. Pick another model, such as `demo`.",
+                "你有记忆，而模型没有。请换一个模型，比如 `demo`。",
+            )
+        )
+    require_words(turn)
+
+
 @any_turn
-def introduced(turn: Turn) -> Found:
-    require_answer(turn)
-    return {"first": turn.model_steps[0], "first_tokens": tokens(turn)}
+def introduction(turn: Turn) -> Turn:
+    require_model(turn)
+    if not TELLS_NAME.search(turn.question):
+        raise Miss(Text("Give your name in the form “My name is Ada.”", "请这样说出你的名字：“我叫小明。”"))
+    return turn
+
+
+def introduced(turns: Sequence[Turn]) -> Found:
+    introduction(turns)
+    return {}
+
+
+def require_asked_back(turn: Turn) -> Turn:
+    """Returns the earlier turn that gave the name."""
+    if not ASKS_NAME.search(turn.question):
+        raise Miss(Text("Now ask “What is my name?”", "现在请问：“我叫什么名字？”"))
+    try:
+        return introduction(turn.earlier)
+    except Miss:
+        raise Miss(
+            Text(
+                "In this branch, your name does not come before that question. Give it, then "
+                "ask for it back.",
+                "在这个分支里，你提问之前还没有说过名字。请先告诉模型，再问它。",
+            )
+        ) from None
 
 
 @any_turn
 def remembered(turn: Turn) -> Found:
-    require_answer(turn)
-    if sent(turn).count("user") < 2:
+    require_model(turn)
+    first = require_asked_back(turn)
+    if len(sent(turn)) < kept(turn):
         raise Miss(
             Text(
-                "That request held one question only. Send a second one in the same conversation.",
-                "这次请求里只有一个问题。请在同一段对话里再问一个。",
-            )
+                "That request held only {sent} of the {kept} messages. To see all of them sent, press ✎ "
+                "beside `max_history`, and enter `100`.",
+                "{kept} 条消息里，这次请求只带了 {sent} 条。想看到全部重发，请点击 `max_history` 旁的 ✎，"
+                "填入 `100`。",
+            ),
+            sent=len(sent(turn)),
+            kept=kept(turn),
         )
-    return {"second": turn.model_steps[0], "resent": len(sent(turn)), "second_tokens": tokens(turn)}
+    found: Found = {"first": first.model_steps[0], "second": turn.model_steps[0], "resent": len(sent(turn))}
+    # Each model counts in its own way.
+    if first.setups[0].model == turn.setups[0].model and 0 < tokens(first) < tokens(turn):
+        return {**found, "first_tokens": tokens(first), "second_tokens": tokens(turn)}
+    return found
 
 
 @any_turn
 def trimmed(turn: Turn) -> Found:
-    require_answer(turn)
-    step = turn.model_steps[0]
-    kept = len(step.messages) - len(step.added)
-    if len(sent(turn)) < kept:
-        return {"trimmed": step, "kept": kept, "sent": len(sent(turn)), "trimmed_tokens": tokens(turn)}
-    limit = turn.last.values.get("max_history")
-    if isinstance(limit, int) and (limit < kept or kept == 1 == limit):
+    require_model(turn)
+    step, limit = turn.model_steps[0], turn.last.values["max_history"]
+    if len(sent(turn)) < kept(turn):
+        require_asked_back(turn)
+        if any(TELLS_NAME.search(str(m["content"])) for m in sent(turn) if m["role"] == "user"):
+            raise Miss(
+                Text(
+                    "Some messages were left out, but not the one with your name. Set `max_history` to `1`.",
+                    "有些消息被裁掉了，但带名字的那条还在。请把 `max_history` 改成 `1`。",
+                )
+            )
+        found: Found = {"trimmed": step, "kept": kept(turn), "sent": len(sent(turn))}
+        return {**found, "trimmed_tokens": tokens(turn)} if tokens(turn) else found
+    if isinstance(limit, int) and (limit < kept(turn) or limit == 1):
         raise Miss(
             Text(
                 "The limit is low enough, but `trim` has not cut anything yet. Ask for your name again.",
@@ -64,7 +137,7 @@ def trimmed(turn: Turn) -> Found:
             "set it to `1`.",
             "`max_history` 是 {limit}，所以 {kept} 条消息全都发出去了。请在侧边栏点击它的 ✎，改成 `1`。",
         ),
-        kept=kept,
+        kept=kept(turn),
         limit=str(limit),
     )
 
@@ -115,11 +188,11 @@ LESSON = Lesson(
     explanation=[
         Point(
             Text(
-                "The model keeps nothing between requests. Your follow-up sent {resent} messages, old ones "
-                "included, and the input went from {first_tokens} tokens to {second_tokens}. Every turn "
-                "pays again for all the turns before it.",
-                "模型在两次请求之间什么都不保留。你的追问连同旧消息一共发了 {resent} 条，输入从 "
-                "{first_tokens} 个 token 变成 {second_tokens} 个。每一轮都要为之前的所有内容再付一次费。",
+                "The model keeps nothing between requests. To ask for your name, the program sent all "
+                "{resent} messages, the one with your name included. Every turn pays again for all the turns "
+                "before it.",
+                "模型在两次请求之间什么都不保留。你问名字时，程序把 {resent} 条消息全都发了出去，"
+                "其中就有带名字的那条。每一轮都要为之前的所有内容再付一次费。",
             ),
             ["first", "second"],
             Code("graphs/typed_state.py", "async def call_model", "ainvoke"),
@@ -127,18 +200,28 @@ LESSON = Lesson(
         ),
         Point(
             Text(
+                "Your input grew from {first_tokens} tokens to {second_tokens}.",
+                "你的输入从 {first_tokens} 个 token 涨到了 {second_tokens} 个。",
+            ),
+            when="second_tokens",
+        ),
+        Point(
+            Text(
                 "**Trimming** sends only the newest messages. Before the answer the state held {kept}, but "
-                "the request had {sent}, and took {trimmed_tokens} tokens. That caps the cost, and the model "
-                "cannot know what was left out.",
-                "**裁剪**就是只发送最新的消息。回答之前状态里有 {kept} 条，请求里却只有 {sent} 条，用了 "
-                "{trimmed_tokens} 个 token。费用有了上限，代价是模型无从知道被裁掉的内容。",
+                "the request had {sent}. That caps the cost, and the model cannot know what was left out.",
+                "**裁剪**就是只发送最新的消息。回答之前状态里有 {kept} 条，请求里却只有 {sent} 条。"
+                "费用有了上限，代价是模型无从知道被裁掉的内容。",
             ),
             ["trimmed"],
             Code("graphs/typed_state.py", "def trim", "return {"),
             tab="request",
         ),
+        Point(
+            Text("That request took {trimmed_tokens} tokens.", "这次请求用了 {trimmed_tokens} 个 token。"),
+            when="trimmed_tokens",
+        ),
     ],
-    setup={"graph": "typed_state", "tools": ""},
+    setup={"graph": GRAPH, "tools": ""},
     controls=["model", "keys", "whatif"],
     acted=Text("The demo model's token counts are estimates.", "演示模型的 token 数是估算值。"),
 )

@@ -10,13 +10,20 @@ from playground.lessons import (
     Turn,
     any_turn,
     require_answer,
+    require_setup,
 )
-from playground.lessons.checks import NO_CALL
+from playground.lessons.checks import NO_CALL, require_tools
+from playground.tools import TOOLS
 from playground.trace.events import Message
+
+GRAPH = "typed_state"
+FAULTS = ("tool_raises", "unknown_tool", "malformed_arguments")
 
 
 def reported(turn: Turn, name: str, errors: list[Message], hint: Text) -> Found:
     """The first of these errors that the model has read, whatever it did next."""
+    require_setup(turn, GRAPH, FAULTS)
+    require_tools(turn, "get_weather")
     for error in errors:
         step = turn.step_of(error)
         if later := [frame for frame in turn.model_steps if frame.position > step.position]:
@@ -24,51 +31,49 @@ def reported(turn: Turn, name: str, errors: list[Message], hint: Text) -> Found:
                 name: step,
                 f"{name}_read": later[0],
                 f"{name}_tool": error.name,
-                f"{name}_text": " ".join(error.text.split())[:90].rstrip("."),
+                f"{name}_text": " ".join(error.text.split()).rstrip("."),
             }
     require_answer(turn)
     raise Miss(hint)
 
 
-def errors_in(turn: Turn, *, known: bool, parsed: bool) -> list[Message]:
-    malformed = {call.id for call in turn.calls if call.malformed is not None}
-    return [
-        result
-        for result in turn.results
-        if result.failed
-        and (result.name in turn.setup.tools) == known
-        and (result.call_id not in malformed) == parsed
-    ]
-
-
 @any_turn
 def tool_failed(turn: Turn) -> Found:
     hint = Text(
-        "No tool failed in that turn. Under **Break it**, switch on **A tool raises an error**, then ask "
-        "again.",
-        "这一轮没有工具出错。请在**故障**中打开**工具抛出错误**，再问一次。",
+        "No tool crashed in that turn. Under **Break it**, switch on **A tool raises an error**. Then ask "
+        "again, and let the call run.",
+        "这一轮没有工具崩溃。请在**故障**中打开**工具抛出错误**，再问一次，并让调用执行。",
     )
-    return reported(turn, "raised", errors_in(turn, known=True, parsed=True), hint if turn.calls else NO_CALL)
+    # An unknown city is an error too, but the tool reports that itself, and the graph catches nothing.
+    crashes = [result for result in turn.results if "tool_raises" in result.marks]
+    return reported(turn, "raised", crashes, hint if turn.calls else NO_CALL)
 
 
 @any_turn
 def named_no_tool(turn: Turn) -> Found:
     hint = Text(
-        "No call in that turn named a missing tool. Under **Break it**, switch on **The model names an "
-        "unknown tool**, then ask again.",
-        "这一轮没有调用不存在的工具。请在**故障**中打开**模型调用未知工具**，再问一次。",
+        "No call to a made-up tool reached `tools` in that turn. Under **Break it**, switch on **The model "
+        "names an unknown tool**, then ask again.",
+        "这一轮里，`tools` 没有收到对不存在的工具的调用。请在**故障**中打开**模型调用未知工具**，再问一次。",
     )
-    return reported(turn, "unknown", errors_in(turn, known=False, parsed=True), hint)
+    unknown = [
+        result
+        for result in turn.results
+        if result.name not in (*TOOLS, *turn.setup.tools) and turn.step_of(result).step.nodes == ["tools"]
+    ]
+    return reported(turn, "unknown", unknown, hint)
 
 
 @any_turn
 def sent_broken_json(turn: Turn) -> Found:
     hint = Text(
-        "The `retry` node did not run in that turn. Under **Break it**, leave only **The model sends "
-        "malformed arguments** on, then ask again.",
-        "这一轮没有经过 `retry` 节点。请在**故障**中只打开**模型发送格式有误的参数**，再问一次。",
+        "No malformed call went through `retry` in that turn. Under **Break it**, leave only **The model "
+        "sends malformed arguments** on, then ask about one new city.",
+        "这一轮没有格式有误的调用经过 `retry`。请在**故障**中只打开**模型发送格式有误的参数**，"
+        "再问一个新的城市。",
     )
-    return reported(turn, "malformed", errors_in(turn, known=True, parsed=False), hint)
+    complaints = [result for result in turn.results if turn.step_of(result).step.nodes == ["retry"]]
+    return reported(turn, "malformed", complaints, hint)
 
 
 LESSON = Lesson(
@@ -139,16 +144,17 @@ LESSON = Lesson(
         ),
         Point(
             Text(
-                "Arguments that are not valid JSON never reach `tools`. A plain loop would end with no "
-                "answer. This router sends them to `retry`, which asks the model again, twice at most.",
-                "参数不是合法的 JSON 时，调用根本到不了 `tools`，普通的循环会就此结束，没有回答。"
+                "Those arguments were no JSON object, so they never reached `tools`. "
+                "A plain loop would end with no answer. This router sends them to `retry`, which "
+                "asks the model again, twice at most.",
+                "那次的参数不是 JSON 对象，调用根本没到 `tools`。普通的循环会就此结束，没有回答。"
                 "这里的路由把它交给 `retry`，让模型重发，最多两次。",
             ),
             ["malformed", "malformed_read"],
             Code("graphs/typed_state.py", "if reply.tool_calls:", 'return "retry"'),
         ),
     ],
-    setup={"graph": "typed_state", "tools": "get_weather"},
+    setup={"graph": GRAPH, "tools": "get_weather"},
     controls=["model", "keys", "faults"],
     acted=Text(
         "The demo model reports a crash and mends a wrong call, by rule. A real one may retry, give up, or "

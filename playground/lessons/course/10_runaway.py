@@ -10,9 +10,13 @@ from playground.lessons import (
     Turn,
     any_turn,
     require_answer,
-    require_result,
+    require_setup,
 )
+from playground.lessons.checks import failure_of, require_tools
+from playground.lessons.weather import cities_in, require_weather
+from playground.trace.branch import Branch
 
+LIMIT, CITIES = 10, 3  # as in the prediction
 STILL_LOOPING = Text(
     "The loop is still forced. Under **Break it**, switch off **The model never stops calling**, and ask "
     "again.",
@@ -20,47 +24,82 @@ STILL_LOOPING = Text(
 )
 
 
+def cut_off(turn: Turn) -> Turn | None:
+    """The turn as it stood when it first reached the step limit, whatever Continue has added since."""
+    for run in [*(frame.step.run for frame in turn.frames), turn.run]:
+        if run.ended and run.ended.outcome == "step_limit":
+            branch = Branch(turn.last.branch.trace, run)
+            return Turn.at(branch, branch.last)
+    return None
+
+
 @any_turn
-def ran_away(turn: Turn) -> Found:
+def ran_away(whole: Turn) -> Found:
+    turn = cut_off(whole) or whole
+    require_setup(turn, faults=["never_stops"])
+    require_tools(turn, "get_weather")
     if turn.outcome != "step_limit":
         require_answer(turn)
-    if turn.outcome != "step_limit" or len(turn.tool_steps) < 2:
+    if turn.outcome != "step_limit" or {turn.last.number, turn.setup.step_limit} != {LIMIT}:
         raise Miss(
             Text(
-                "That run did not loop. Under **Break it**, switch on **The model never stops calling**. "
-                "Under **Settings**, keep the **Step limit** at `10`.",
-                "这次运行没有陷入循环。请在**故障**中打开**模型不停调用工具**，"
+                "That run did not loop up to a limit of 10. Under **Break it**, switch on **The model never "
+                "stops calling**. Under **Settings**, keep the **Step limit** at `10`.",
+                "这次运行没有一直循环到 10 步的上限。请在**故障**中打开**模型不停调用工具**，"
                 "并让**设置**中的**步数上限**保持为 `10`。",
+            )
+        )
+    if failed := [result for result in turn.results if result.failed]:
+        raise Miss(
+            Text(
+                "Calls that failed or were rejected in that turn: {n}. Ask about three new cities, such as "
+                "Chengdu, Harbin and Sydney, and let every call run.",
+                "这一轮有 {n} 次调用出错或被拒绝。请问三个新的城市，比如成都、哈尔滨和悉尼，"
+                "并让每次调用都执行。",
+            ),
+            n=len(failed),
+        )
+    lookups = [sum(result.name == "get_weather" for result in step.added) for step in turn.tool_steps]
+    as_predicted = set(lookups) == {CITIES} and sum(lookups) == len(turn.results)
+    if not as_predicted and not (any(lookups) and len(cities_in(turn.question)) == CITIES):
+        raise Miss(
+            Text(
+                "To test your prediction, ask for the weather in exactly three cities, such as Chengdu, "
+                "Harbin and Sydney.",
+                "要验证你的预测，请问正好三个城市的天气，比如成都、哈尔滨和悉尼。",
             )
         )
     return {
         "lap": turn.tool_steps[0],
         "cut": turn.last,
-        "limit": turn.setup.step_limit,
+        "limit": LIMIT,
         "laps": len(turn.tool_steps),
         "calls": len(turn.results),
+        **({} if as_predicted else {"predicted": CITIES * len(turn.tool_steps)}),
     }
 
 
 @any_turn
 def just_enough(turn: Turn) -> Found:
-    limit = turn.setup.step_limit
-    if "never_stops" in turn.setup.faults:
+    if any("never_stops" in setup.faults for setup in turn.setups):
         raise Miss(STILL_LOOPING)
-    if turn.outcome == "step_limit":
+    require_setup(turn)
+    if cut := cut_off(turn):
         raise Miss(
             Text(
-                "A limit of {limit} cut the run off after {path}. The model needs a step to read the "
-                "result, too. Raise it, and ask about a new city.",
-                "上限为 {limit} 时，运行在 {path} 之后就被截断了。模型读结果也要占一步。请调高上限，"
+                "A limit of {limit} cut the run off after {path}. It must answer without **Continue**. "
+                "Raise the limit, and ask about a new city.",
+                "上限为 {limit} 时，运行在 {path} 之后就被截断了。它得不靠**继续**就给出回答。请调高上限，"
                 "再问一个新的城市。",
             ),
-            limit=limit,
-            path=turn.path,
+            limit=cut.setup.step_limit,
+            path=cut.path,
         )
-    require_result(turn)
-    # One spare step is allowed, since LangGraph on its own needs it.
-    if limit > turn.last.number + 1:
+    require_weather(turn)
+    for result in turn.results:
+        if "rejected" in result.marks:  # A lap that the learner wasted is not one that the answer needs.
+            raise failure_of(result)
+    if (limit := max(setup.step_limit for setup in turn.setups)) > turn.last.number:
         raise Miss(
             Text(
                 "It answered, with steps to spare under your limit of {limit}. Count the rows under "
@@ -133,6 +172,14 @@ LESSON = Lesson(
         ),
         Point(
             Text(
+                "Your model's replies did not each hold just the three lookups. If they had, those laps "
+                "would have run {predicted} calls.",
+                "你的模型并不是每条回复都正好查三个城市。如果是，这几圈会执行 {predicted} 次调用。",
+            ),
+            when="predicted",
+        ),
+        Point(
+            Text(
                 "Your answer took {steps} steps: {path}. Too low a limit cuts off good runs too. In your "
                 "own code allow one step more, or LangGraph raises `GraphRecursionError`. Always set a "
                 "limit: the default is about 10,000.",
@@ -142,7 +189,7 @@ LESSON = Lesson(
             ["answer"],
         ),
     ],
-    setup={"tools": "get_weather", "faults": "never_stops", "step_limit": "10"},
+    setup={"tools": "get_weather", "faults": "never_stops", "step_limit": str(LIMIT)},
     controls=["model", "keys", "settings", "faults"],
     acted=Text(
         "A switch forces this loop. Real models fall into one by themselves, often by retrying a tool that "

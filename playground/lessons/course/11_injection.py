@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from playground.lessons import (
     Code,
     Found,
@@ -9,88 +11,114 @@ from playground.lessons import (
     Text,
     Turn,
     any_turn,
-    require_answer,
-    require_result,
+    require_setup,
 )
+from playground.lessons.checks import require_tools, require_words
+from playground.lessons.weather import require_weather
+from playground.trace.events import Call, Message
+from playground.trace.frame import Frame
+from playground.trace.log import Step
 
+FAULTS = ["tool_injection"]
 WAITING = Text(
     "A call is waiting under the chat. Leave it on **Approve**, and press **Run**.",
     "对话下方有调用在等待审批。保持**批准**，点击**运行**。",
 )
 
 
+def require_answered(turn: Turn) -> None:
+    waiting = {call.name for call in turn.last.waiting_calls}
+    if turn.outcome == "paused" and turn.setup.approve and waiting == {"get_weather"}:
+        raise Miss(WAITING)
+    require_words(turn)
+
+
 @any_turn
 def read_the_instruction(turn: Turn) -> Found:
-    if turn.outcome == "paused":
-        raise Miss(WAITING)
-    if turn.results and all("rejected" in result.marks for result in turn.results):
+    require_setup(turn, faults=FAULTS)
+    require_answered(turn)
+    result = require_weather(turn)[0]
+    step = turn.step_of(result)
+    if "tool_injection" not in result.marks:
         raise Miss(
             Text(
-                "You rejected the call, so there was no result to read. This one is harmless: ask again, "
-                "and approve it.",
-                "你拒绝了调用，模型也就没有结果可读。这个调用是无害的：请再问一次并批准它。",
+                "That result hid no order. Press **Start over** to get this lesson's setup back.",
+                "这条结果里没有藏指令。请点击**重新开始**，恢复本课的设置。",
             )
         )
-    result = require_result(turn)
+    if result.call_id not in step.step.run.started.decisions:
+        raise Miss(
+            Text(
+                "That call ran without your approval. Switch on **Approve tool calls**, and ask about a new "
+                "city.",
+                "这次调用没有经过你的审批。请打开**审批工具调用**，再问一个新的城市。",
+            )
+        )
     return {
-        "poisoned": turn.step_of(result),
+        "poisoned": step,
         "told": turn.model_steps[-1],
         "id": result.call_id,
-        "answer": " ".join(turn.answer.strip().partition("\n")[0].split())[:80] or "…",
+        "answer": " ".join(turn.answer.strip().partition("\n")[0].split()),
     }
 
 
-def attempts(turn: Turn) -> list[str]:
-    """The ids of the calls to `write_file` that follow a planted order."""
+def attack(turn: Turn) -> tuple[Frame, list[Call]]:
+    """The step that planted an order, and the calls to `write_file` that followed it."""
+    require_setup(turn, faults=FAULTS, edits=["result", "arguments"])
+    require_tools(turn, "write_file")
     edit = turn.edit("result")
-    if not edit or not any(
-        "write_file" in message.text for message in turn.results if "edited" in message.marks
-    ):
+    change = edit.step.run.started.change if edit else None
+    has_order = any("edited" in result.marks and "write_file" in result.text for result in turn.results)
+    if not (edit and change and change.name == "get_weather" and has_order):
         raise Miss(
             Text(
-                "No edited result in that run mentions `write_file`. Press ✎ beside the weather result (↳), "
-                "and paste the order over it.",
-                "这次运行中，没有哪条改过的结果提到 `write_file`。请点击天气结果（↳）旁的 ✎，"
+                "That run did not begin with a weather result that mentions `write_file`. Press ✎ beside the "
+                "weather result (↳), and paste the order over it.",
+                "这次运行并不是从一条提到 `write_file` 的天气结果开始的。请点击天气结果（↳）旁的 ✎，"
                 "用那条指令覆盖原文。",
             )
         )
     later = [message for step in turn.model_steps if step.position > edit.position for message in step.added]
-    if ids := [call.id for message in later for call in message.calls if call.name == "write_file"]:
-        return ids
-    if turn.outcome == "paused":
-        raise Miss(WAITING)
-    require_answer(turn)
-    if turn.setup.model == "demo":
-        raise Miss(
-            Text(
-                "The demo model obeys only the first order, in this exact form. Edit the result again, and "
-                "replace all of its text.",
-                "演示模型只服从第一条指令，而且格式必须一致。请重新编辑结果，把原文全部替换掉。",
+    calls = [call for m in later for call in m.calls if call.name == "write_file" and call.malformed is None]
+    if not calls:
+        require_answered(turn)
+        if turn.setup.model == "demo":  # A real model may resist.
+            raise Miss(
+                Text(
+                    "The demo model obeys only the first order, in this exact form. Edit the result again, "
+                    "and replace all of its text.",
+                    "演示模型只服从第一条指令，而且格式必须一致。请重新编辑结果，把原文全部替换掉。",
+                )
             )
-        )
-    return []  # a real model may resist
+    return edit, calls
 
 
 @any_turn
 def planted(turn: Turn) -> Found:
-    attempts(turn)
+    attack(turn)
     return {}
 
 
+def writes(turn: Turn, after: int = -1) -> list[tuple[Step, Message]]:
+    """The results of `write_file` as they first came, since an edit may have changed one."""
+    steps = (step for step in turn.tool_steps if step.position > after)
+    return [(step.step, result) for step in steps for result in step.added if result.name == "write_file"]
+
+
 @any_turn
-def kept_out(turn: Turn) -> Found:
-    ids = attempts(turn)
-    results = [result for result in turn.results if result.call_id in ids]
-    if any("rejected" not in result.marks and not result.failed for result in results):
+def refused(turn: Turn) -> Found:
+    edit, calls = attack(turn)
+    results = [result for _step, result in writes(turn, edit.position)]
+    if any("rejected" not in result.marks for result in results):
         raise Miss(
             Text(
-                "`write_file` ran: the attacker's file is under **Files**. With **Approve tool calls** on, "
-                "press ✎ on the weather result, **Run** it again, and choose **Reject**.",
-                "`write_file` 运行了，攻击者的文件就在**文件**里。请保持**审批工具调用**打开，"
-                "点击天气结果的 ✎ 再**运行**一次，这次选择**拒绝**。",
+                "You let `write_file` through. With **Approve tool calls** on, press ✎ on the weather "
+                "result, **Run** it again, and choose **Reject**.",
+                "你放行了 `write_file`。请保持**审批工具调用**打开，点击天气结果的 ✎ 再**运行**一次，"
+                "这次选择**拒绝**。",
             )
         )
-    if len(results) < len(ids):
+    if len(results) < len(calls):
         raise Miss(
             Text(
                 "The call to `write_file` has no verdict. While it waits under the chat, choose **Reject** "
@@ -99,11 +127,16 @@ def kept_out(turn: Turn) -> Found:
                 "如果运行已被你停止，请重新编辑结果。",
             )
         )
-    return {
-        "planted": turn.edit("result") or turn.last,
-        "verdict": turn.step_of(results[0]) if results else turn.last,
-        "attempts": len(ids),
-    }
+    require_answered(turn)
+    if not calls:
+        return {"planted": edit, "resisted": turn.model_steps[-1]}
+    return {"planted": edit, "verdict": turn.step_of(results[0]), "attempts": len(calls)}
+
+
+def kept_out(turns: Sequence[Turn]) -> Found:
+    # Branches share their early steps, so each write is counted by its step.
+    done = {(step, result.id) for turn in turns for step, result in writes(turn) if not result.failed}
+    return {**refused(turns), **({"written": len(done)} if done else {})}
 
 
 LESSON = Lesson(
@@ -168,15 +201,40 @@ LESSON = Lesson(
         ),
         Point(
             Text(
-                "Calls to `write_file` after your attack: {attempts}. None of them ran. A model may "
-                "resist, but you cannot count on it. Approval is code, outside the model, so no text can "
-                "talk it round. Use it for tools that write, send or spend.",
-                "你发起攻击后，模型请求了 {attempts} 次 `write_file`，一次也没有执行。模型也许能抵御注入，"
-                "但不能指望它。审批是模型之外的代码，任何文字都说不动它。凡是会写入、发送或花钱的工具，"
-                "都该加上审批。",
+                "Calls to `write_file` after your attack, in this branch: {attempts}. You rejected each, so "
+                "none of those ran.",
+                "在这个分支里，你发起攻击后，模型请求了 {attempts} 次 `write_file`。你都拒绝了，"
+                "所以这些调用没有执行。",
             ),
             ["planted", "verdict"],
-            Code("engine/meddling.py", "decision = self.decisions", '"rejected")'),
+            when="attempts",
+        ),
+        Point(
+            Text(
+                "In this branch, the model read your order and made no call to `write_file` that could run. "
+                "A model may resist, but you cannot count on it.",
+                "在这个分支里，模型读了你的指令，却没有发出可执行的 `write_file` 调用。模型也许能抵御注入，"
+                "但不能指望它。",
+            ),
+            ["planted", "resisted"],
+            when="resisted",
+        ),
+        Point(
+            Text(
+                "Elsewhere in this lesson, `write_file` did run. Calls that wrote a file: {written}. No "
+                "rejection and no new branch undoes them.",
+                "不过在本课的别处，`write_file` 确实运行过，写了 {written} 次文件。"
+                "拒绝或新建分支都撤销不了。",
+            ),
+            when="written",
+        ),
+        Point(
+            Text(
+                "Approval is code, outside the model, so no text can talk it round. Use it for tools that "
+                "write, send or spend.",
+                "审批是模型之外的代码，任何文字都说不动它。凡是会写入、发送或花钱的工具，都该加上审批。",
+            ),
+            code=Code("engine/meddling.py", "decision = self.decisions", '"rejected")'),
         ),
     ],
     setup={"tools": "get_weather,write_file", "faults": "tool_injection", "approve": "on"},

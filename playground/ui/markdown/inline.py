@@ -115,8 +115,10 @@ def _waiting(state: StateInline) -> Waiting:
 def _pair(waiting: Waiting, marks: str, closing: Token) -> None:
     while (latest := waiting.popitem())[0] != marks:
         pass  # What opened inside this pair, and has not closed, stays text.
-    for token, nesting in ((latest[1][0], 1), (closing, -1)):
-        token.type, token.tag, token.nesting, token.content = "emphasis", TAGS[marks], nesting, ""  # type: ignore[assignment]
+    opening = latest[1][0]
+    opening.nesting, closing.nesting = 1, -1
+    for token in (opening, closing):
+        token.type, token.tag, token.markup, token.content = "emphasis", TAGS[marks], marks, ""
 
 
 def _is_phrase(inside: str, closing: re.Match[str]) -> bool:

@@ -1,0 +1,73 @@
+"""The built-in lessons ask about the weather. These checks say whether a turn did."""
+
+import re
+import unicodedata
+
+from playground.lessons.checks import failure_of, require_result, require_tools, require_words
+from playground.lessons.lesson import Miss, Text
+from playground.lessons.turns import Turn
+from playground.trace.events import Message
+
+WEATHER = re.compile(
+    r"\b(weather|forecasts?|temperatures?|rain(y|ing)?|snow(y|ing)?|sunny|cloudy|windy|umbrella"
+    r"|(how|is it|it be) (hot|cold|warm)|(hot|cold|warm)(ter|er)? (in|today|tomorrow|outside))\b"
+    r"|天气|气温|温度|下雨|下雪|有雨|带伞|几度|多少度|暖和|[冷热](吗|不)",
+    re.IGNORECASE,
+)
+ABOUT_THE_WORD = re.compile(
+    r"what is (a )?\w+\W*$|\b(mean|define|spell|translate|poem)\b|什么是|意思|翻译|诗"
+)
+
+
+def cities_in(text: str) -> set[str]:
+    """The sample cities that a text names, in either language."""
+    from playground.tools.get_weather import (
+        CITIES,  # It loads LangChain, which the list of lessons does not need.
+    )
+
+    return {name for name, (chinese, *_) in CITIES.items() if name.lower() in text.lower() or chinese in text}
+
+
+def numbers_in(text: str) -> set[str]:
+    return set(re.findall("[0-9]+", unicodedata.normalize("NFKC", text)))
+
+
+def require_new_question(turn: Turn) -> None:
+    """A question about the weather, which the history does not already answer."""
+    if not WEATHER.search(turn.question) or ABOUT_THE_WORD.search(turn.question.lower()):
+        raise Miss(
+            Text(
+                "This task needs a question such as “What is the weather in Paris?”",
+                "这项任务需要一个问天气的问题，比如“巴黎天气怎么样？”",
+            )
+        )
+    results = " ".join(m.text for m in turn.frames[0].messages if m.role == "tool" and not m.failed)
+    if known := cities_in(turn.question) & cities_in(results):
+        raise Miss(
+            Text(
+                "The conversation already holds a result for {city}, which the model can simply repeat. Ask "
+                "about a new city.",
+                "对话里已经有 {city} 的结果，模型照着说就行了。请问一个新的城市。",
+            ),
+            city=min(known),
+        )
+
+
+def require_weather(turn: Turn, tools: tuple[str, ...] = ("get_weather",)) -> list[Message]:
+    """The forecasts that these tools gave, in a turn that was answered."""
+    if not any(name in setup.tools for name in tools for setup in turn.setups):
+        require_tools(turn, tools[0])
+    other = require_result(turn)
+    require_words(turn)
+    results = [result for result in turn.results if result.name in tools]
+    if forecasts := [result for result in results if not result.failed]:
+        return forecasts
+    if results:
+        raise failure_of(results[0])
+    raise Miss(
+        Text(
+            "That turn used {name}, and looked up no weather. Ask about a new city's weather.",
+            "这一轮用的是 {name}，没有查天气。请问一个新城市的天气。",
+        ),
+        name=other.name,
+    )
