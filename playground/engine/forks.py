@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
+from uuid import UUID
 
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
@@ -23,11 +24,12 @@ from playground.engine.storage.checkpoints import ANSWERS, NOT_OUTPUT
 from playground.engine.topology import graph_at
 from playground.refusal import Refusal
 from playground.trace.branch import Branch
-from playground.trace.events import Change, StateSaved
+from playground.trace.events import END, START, Change, StateSaved
 from playground.trace.frame import unanswered
 from playground.trace.log import Step, Trace
 
 Update = Callable[[Graph, list[BaseMessage]], dict[str, Any]]  # the graph is the step's own
+NO_TASK = str(UUID(int=0))
 
 
 @dataclass
@@ -106,6 +108,13 @@ class Fork:
         steps: list[list[tuple[Any, str]]] = [[(Command(update=values, goto=goto), nodes[0])]]
         if len(nodes) > 1:  # a router sees only its own node's part of an update
             steps.append([(Command(goto=goto if node == nodes[0] else ()), node) for node in nodes])
+        elif nodes[0] == START and not values.keys() <= set(
+            graph.builder.schemas[graph.builder.input_schema]
+        ):
+            # START writes only the keys of the input schema. Clearing a state applies the writes of no task.
+            config = await self._copy(config) if old else await self.graph.aupdate_state(config, {}, START)
+            await self.saver.aput_writes(config, list(values.items()), NO_TASK)
+            steps = [[(None, END)], [({}, START)]]
         return await self.graph.abulk_update_state(
             config, [[StateUpdate(*u) for u in step] for step in steps]
         )

@@ -13,14 +13,18 @@ from playground.wording import ending_detail, word_ending
 
 
 def panel(viewer: Viewer, frame: Frame | None, busy: bool) -> None:
+    frame = frame and frame.at(frame.branch.last)  # wherever the cursor is, so that a form keeps its text
+    run = frame.closing_run if frame else None
+    fault = run.ended.fault if run and run.ended and not busy and not viewer.recording else None
+    if fault:  # It is shown below, so a refusal for the same reason would only repeat it.
+        viewer.notices = [n for n in viewer.notices if (n.code, n.facts) != (fault.code, fault.facts)]
+    faults_shown = [each.code for each in (fault, *viewer.notices) if each]
     viewer.show_notices(None if viewer.recording else viewer.unloadable)
     if viewer.recording:
         return
     if not viewer.shape.is_fixed:
-        keys.what_is_missing(viewer)
+        keys.what_is_missing(viewer, faults_shown)
 
-    frame = frame and frame.at(frame.branch.last)  # wherever the cursor is, so that a form keeps its text
-    run = frame.closing_run if frame else None
     if busy or not frame or not run or not run.ended:
         return
     if run.paused:

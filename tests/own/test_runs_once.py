@@ -213,6 +213,19 @@ graph.add_conditional_edges("b", lambda s: s["way"], ["left", "right"])
     assert driver.path[-1] == "right"
 
 
+def test_a_key_that_is_no_input_can_be_edited_at_the_start_of_a_turn(own):
+    driver = own("""
+class State(MessagesState):
+    mood: str
+def say(state): return {"messages": [AIMessage(state.get("mood", "new"))], "mood": "calm"}
+graph = StateGraph(State, input_schema=MessagesState).add_node(say).add_edge(START, "say")
+""")
+    driver.ask("One")
+    driver.ask("Two")
+    driver.do("change_value", driver.frame_after("__start__"), "mood", "glad")
+    assert [message.text for message in driver.messages] == ["One", "new", "Two", "glad"]
+
+
 ASKERS = """
 resumed = []
 async def in_changing_order(what):
