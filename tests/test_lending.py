@@ -2,15 +2,14 @@ import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
 
 from playground.engine import lending
 from playground.engine.lending import Lending, Loan, read_lending
-from playground.engine.storage import sqlite
 from playground.engine.storage.store import Budget
+from playground.engine.trial import try_tool
 from playground.keys import visitor_keyring
 from playground.refusal import Refusal
 from playground.settings import load_environment, utc_day
@@ -244,7 +243,7 @@ def test_steps_and_output_are_capped_across_pauses_and_edits(visitor, chat):
     agent.choose(model="demo", faults=("never_stops",), step_limit=9)
     agent.ask(ONE_CITY)
     assert "raise the limit" in word_ending(agent.tip)
-    agent.choose(step_mode=True)
+    agent.choose(step_mode=True, model=MODEL)
     ended = agent.do("change_model", agent.frame_after("__start__"), MODEL)
     while ended.outcome == "paused":
         ended = agent.resume(one_step=True)
@@ -283,29 +282,30 @@ def test_a_prompt_a_description_or_an_edit_cannot_carry_what_a_question_may_not(
     assert (len(chat.requests), agent.loan.use_today()) == (2, (2, 2))
 
 
-@on_both_databases
-def test_replicas_share_the_places_for_lent_runs(visitor, library, chat):
-    ann, bob = visitor(simultaneous=1), visitor("bob", library=replica(library), simultaneous=1)
+def test_lent_runs_wait_in_line_and_can_be_stopped_there(visitor, chat):
+    ann, bob, cai, dee = (visitor(name, simultaneous=1) for name in ("ann", "bob", "cai", "dee"))
     hold = chat.hold()
-    ann.start("ask", HELLO)
+    for agent in (ann, bob, cai):
+        agent.start("ask", HELLO)
     assert hold.reached.wait(30)
-    for agent in (bob, visitor("cai", simultaneous=1)):
-        with pytest.raises(Refusal, match="loan_busy"):
-            agent.ask(HELLO)
-    ann.stop()
-    assert bob.ask(HELLO).outcome == "answered"
+    assert [agent.conversation.place_in_line for agent in (ann, bob, cai)] == [0, 1, 2]
+    dee.choose(model="demo")
+    assert dee.ask(HELLO).outcome == "answered"
+    assert (bob.stop().outcome, cai.conversation.place_in_line, len(chat.requests)) == ("stopped", 1, 1)
+    hold.release()
+    assert cai.conversation.wait(30) and cai.tip.ended.outcome == "answered"
+    assert bob.retry().outcome == "answered"
+    assert bob.loan.use_today() == (1, 3)
 
 
-def test_a_lent_run_tries_no_lock_file_that_its_process_holds(visitor, monkeypatch):
-    loan, tried, lock = visitor(simultaneous=20).loan, [], sqlite.FileLock
-    monkeypatch.setattr(sqlite, "FileLock", lambda path, **how: tried.append(path.name) or lock(path, **how))
-    with ExitStack() as places:
-        for _ in range(20):
-            places.enter_context(loan.slot())
-        with pytest.raises(Refusal, match="loan_busy"):
-            loan.slot()
-    with loan.slot():
-        assert tried == [f"lent-{number}" for number in (*range(20), 0)]
+def test_a_tool_tried_alone_waits_in_line_and_leaves_it_when_cancelled(visitor, chat, tavily):
+    ann, bob, hold = visitor(simultaneous=1), visitor("bob", simultaneous=1), chat.hold()
+    ann.start("ask", HELLO)
+    cancelled, waiting = (try_tool(bob.caller, bob.conversation, *SEARCH) for _ in range(2))
+    assert cancelled.cancel() and hold.reached.wait(30) and not tavily.requests
+    hold.release()
+    assert not waiting.result(30).failed
+    assert len(tavily.requests) == 1
 
 
 def test_a_lent_tool_that_raises_does_not_quote_its_key(visitor, library, chat, tavily, monkeypatch):

@@ -11,7 +11,6 @@ import time
 import unicodedata
 from collections import deque
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 
 from playground.engine.addresses import UNKNOWN, budget_name
@@ -168,15 +167,3 @@ class Loan:
             Budget(self.visitor, each, Refusal("visitor_budget_spent", limit=each)),
             Budget(budget_name(self.network, day), share, Refusal("address_budget_spent", limit=share)),
         ]
-
-    def slot(self) -> AbstractContextManager[object]:
-        """Take one of the places for a lent run, which all processes on the database share."""
-        stack = ExitStack()
-        for number in range(self.lending.simultaneous):
-            try:
-                stack.enter_context(self.store.claim(f"lent-{number}", 0))
-                return stack
-            except Refusal as refusal:
-                if refusal.code != "busy":
-                    raise
-        raise Refusal("loan_busy", limit=self.lending.simultaneous)

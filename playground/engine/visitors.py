@@ -1,41 +1,18 @@
-"""What holds for everyone but the owner, whoever's keys they use: few runs at once, and discreet faults."""
+"""Visitors are everyone but the owner. They are told of storage faults without the host's details."""
 
 import logging
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from playground.refusal import Refusal
-from playground.settings import visitor_runs
 
 LOCAL_OWNER = "local"
-RUNS_EACH = 3  # so that one visitor's tabs cannot take every place
 STORAGE_FAULTS = {
     *("disk_full", "damaged_database", "newer_database", "storage"),
     *("database_unreachable", "database_lost", "database_fault", "postgres_missing"),
 }
 
 log = logging.getLogger(__name__)
-_lock = threading.Lock()
-_running: list[str] = []  # the visitor of each run in this process
-
-
-@contextmanager
-def place_to_run(owner: str) -> Iterator[None]:
-    if owner == LOCAL_OWNER:
-        yield
-        return
-    with _lock:
-        if _running.count(owner) >= RUNS_EACH:
-            raise Refusal("too_many_runs", limit=RUNS_EACH)
-        if len(_running) >= visitor_runs():
-            raise Refusal("server_busy")
-        _running.append(owner)
-    try:
-        yield
-    finally:
-        with _lock:
-            _running.remove(owner)
 
 
 def for_visitor(refusal: Refusal) -> Refusal:

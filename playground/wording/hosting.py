@@ -7,7 +7,6 @@ FAULTS = {
     "owner_only": N_(
         "{service} runs on the host's machine, which is closed to visitors. Pick another model."
     ),
-    "server_busy": N_("This server has as many runs going as it allows. Wait a moment, then try again."),
     "line_full": N_("{limit} runs are already waiting on this server. Try again in a few minutes."),
     "too_many_runs": N_("You already have {limit} runs going or waiting. Let one end, or stop it."),
     "expired": N_(
@@ -43,10 +42,6 @@ FAULTS = {
     "daily_budget_spent": N_(
         "Visitors have used all of today's {limit:,} calls on the host's keys. Use the demo model and"
         " keyless tools, paste your own key under Keys, or come back after 00:00 UTC."
-    ),
-    "loan_busy": N_(
-        "The host's keys are busy with other runs ({limit} at once). Wait a moment and try again,"
-        " or use the demo model."
     ),
     "lent_question_too_long": N_(
         "This question has {length:,} characters, and the host's keys take {limit:,}."

@@ -43,6 +43,37 @@ def test_all_that_a_visitor_stores_is_counted_until_it_expires(library, chat):
     assert store.quota.usage("ann").everyones == 0
 
 
+@on_both_databases
+def test_one_long_run_ends_at_the_quota_and_goes_on_once_there_is_room(library, chat):
+    old, agent = Driver(library.new("ann")), Driver(library.new("ann")).use(chat)
+    assert old.ask("x" * 170_000).outcome == "answered"
+    for number in range(6):
+        chat.call(("calculate", {"expression": f"{number} + 1"}), text=str(number) * 40_000)
+    chat.say("Done")
+    assert agent.ask(HELLO).fault.code == "visitor_storage_full"
+    assert len(chat.requests) < 6 and library.store.quota.usage("ann").own < 1_300_000
+    refused = Driver(library.new("ann"))
+    with pytest.raises(Refusal, match="visitor_storage_full"):
+        refused.ask(HELLO)
+    with pytest.raises(Refusal, match="visitor_storage_full"):
+        refused.conversation.take_over(old.conversation.journal.trace)
+    assert len(library.store.search("ann")) == 2
+    assert Driver(library.new("bob")).ask(HELLO).outcome == "answered"
+
+    library.delete(old.conversation.id)
+    assert agent.retry().outcome == "answered"
+    assert (len(chat.requests), len(agent.results)) == (7, 6)
+
+
+def test_the_answer_that_fills_the_quota_still_counts_as_an_answer(library, chat):
+    Preferences(library.store, "ann").set("mocks", "x" * 950_000)
+    chat.say("x" * 60_000)
+    agent = Driver(library.new("ann")).use(chat)
+    assert agent.ask(HELLO).outcome == "answered"
+    with pytest.raises(Refusal, match="visitor_storage_full"):
+        agent.ask(HELLO)
+
+
 def test_preferences_cannot_grow_past_either_quota_but_can_shrink(library, monkeypatch):
     ann, bob, cai = (Preferences(library.store, name) for name in ("ann", "bob", "cai"))
     for each in (ann, bob):

@@ -6,7 +6,6 @@ import pytest
 
 from playground.engine import library as shelves
 from playground.engine.storage.store import EVERYONE, Budget
-from playground.engine.visitors import RUNS_EACH
 from playground.refusal import Refusal
 from playground.settings import utc_day
 from tests.driving import HELLO, ONE_CITY, Driver, everything_in, on_both_databases, replica, until
@@ -94,30 +93,15 @@ def test_nothing_of_a_conversation_stays_in_memory_once_its_tab_has_gone(library
     until(lambda: gc.collect() >= 0 and not any(part() for part in parts), 5)
 
 
-def test_visitors_runs_are_capped_for_each_and_for_all_but_the_owners_are_not(library, chat, monkeypatch):
-    monkeypatch.setenv("PLAYGROUND_VISITOR_RUNS", str(RUNS_EACH + 1))
-    running = []
-
-    def start(visitor):
-        agent, hold = Driver(library.new(visitor)).use(chat), chat.hold()
-        agent.start("ask", HELLO)
-        running.append(agent)
-        assert hold.reached.wait(30)
-
-    try:
-        for _ in range(RUNS_EACH):
-            start("ann")
-        with pytest.raises(Refusal, match="too_many_runs"):
-            visit(library, "ann")
-        start("bob")
-        with pytest.raises(Refusal, match="server_busy"):
-            visit(library, "cai")
-        assert library.store.search("cai") == []
-        assert visit(library, "local").tip.ended.outcome == "answered"
-    finally:
-        for agent in running:
-            agent.stop()
-    assert visit(library, "cai").tip.ended.outcome == "answered"
+def test_a_visitor_waits_for_a_place_and_the_owner_does_not(library, chat, monkeypatch):
+    monkeypatch.setenv("PLAYGROUND_VISITOR_RUNS", "1")
+    ann, bob, hold = Driver(library.new("ann")).use(chat), Driver(library.new("bob")), chat.hold()
+    ann.start("ask", HELLO)
+    run = bob.start("ask", HELLO)
+    assert visit(library, "local").tip.ended.outcome == "answered"
+    assert (bob.conversation.place_in_line, run.ended) == (1, None)
+    hold.release()
+    assert bob.conversation.wait(30) and run.ended.outcome == "answered"
 
 
 def test_a_storage_fault_names_its_path_to_the_hosts_log_and_not_to_a_visitor(library, caplog):
