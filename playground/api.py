@@ -17,7 +17,7 @@ from langgraph.graph.state import CompiledStateGraph, StateGraph
 from playground.engine.caller import Caller
 from playground.engine.launch import Launch
 from playground.engine.messages import chat_in, plain
-from playground.engine.own_graph import Shape
+from playground.engine.own_graph import Shape, limits_of
 from playground.engine.recorder import Recorder
 from playground.engine.runner import Runner
 from playground.engine.storage.checkpoints import MemoryCheckpointer
@@ -26,7 +26,6 @@ from playground.engine.visitors import LOCAL_OWNER
 from playground.keys import Keyring
 from playground.own.secrets import remember
 from playground.refusal import Refusal
-from playground.settings import MAX_STEP_LIMIT
 from playground.sharing import outgoing
 from playground.sharing.gate import Gate
 from playground.sharing.known import owners_secrets
@@ -92,9 +91,9 @@ async def _run(graph: Any, input: Any, context: Any) -> Recorder:
     graph = graph.compile() if isinstance(graph, StateGraph) else graph
     if not isinstance(graph, CompiledStateGraph):
         raise TypeError(word("not_a_state_graph", {"name": type(graph).__name__}))
-    limit = min((graph.config or {}).get("recursion_limit", MAX_STEP_LIMIT), MAX_STEP_LIMIT)
-    setup = ev.Setup(graph=graph.get_name(), model="", step_limit=limit)
-    shape, caller = Shape(read_topology(setup.graph, graph)), Caller(setup, Keyring(os.environ))
+    shape = Shape(read_topology(graph.get_name(), graph), **limits_of(graph))
+    setup = ev.Setup(graph=graph.get_name(), model="", step_limit=shape.step_limit)
+    caller = Caller(setup, Keyring(os.environ))
     launch = Launch(setup, graph.copy({"checkpointer": MemoryCheckpointer()}), shape, caller, LOCAL_OWNER)
     launch.input, launch.context = input, context
     remember([context, (graph.config or {}).get("configurable")])

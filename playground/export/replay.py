@@ -88,7 +88,8 @@ def _case(end: Frame, positions: range, setup: ev.Setup, not_run: Collection[str
     return {
         "replies": [place | {"message": _as_langchain(reply)} for place, reply in replies],
         "answers": _answers(runs),
-        "step_limit": max(run.setup.step_limit for run in runs),
+        "step_limit": max(run.setup.step_limit for run in runs)
+        * (1 + sum(r.started.continued for r in runs)),
         "path": [task.node for step in end.turn if step.is_work and step.finished for task in step.tasks],
         "results": results,
         "state": end.values if unseen else {},

@@ -20,7 +20,7 @@ def transcript(branch: Branch) -> str:
         parts += [f"## {_('Turn {n}', n=number)}", _fenced(choices)]
         for _position, message in branch.transcript(turn):
             parts += _message(message)
-        for draft in (task.draft for task in branch.steps[turn[-1]].tasks if task.draft):
+        for draft in (draft for task in branch.steps[turn[-1]].tasks for draft in task.drafts):
             parts += [f"**{_('Partial text')}**", _fenced(draft.text)]
         if (run := branch.endings.get(turn[-1])) and run.ended and run.ended.outcome != "answered":
             parts.append(_fenced(word_ending(run)))

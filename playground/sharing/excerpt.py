@@ -98,7 +98,7 @@ class _Copier:
                 packed = trace.pack("request", self._turn.request(body) if self._turn else body)
                 trace.append(ev.Requested(task=number, body=packed, sent=request.sent))
             replies = (reply.model_copy(update={"message": None}) for reply in task.replies)
-            for event in (*replies, task.draft, task.ended):
+            for event in (*replies, *task.drafts, task.ended):
                 if event:
                     trace.append(event.model_copy(update={"task": number}))
         if step.after:
@@ -114,7 +114,9 @@ class _Copier:
         ]
         spans = self.trace.add_messages(messages)
         packed = self.trace.pack("state", values)
-        self.trace.append(ev.StateSaved(messages=spans, values=packed, next=state.next, **place))
+        self.trace.append(
+            ev.StateSaved(messages=spans, values=packed, next=state.next, unsaved=state.unsaved, **place)
+        )
 
 
 def _discreet(fault: ev.Fault) -> ev.Fault:

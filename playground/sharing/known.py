@@ -35,13 +35,14 @@ def owners_secrets(environ: Mapping[str, str], keyring: Keyring | None = None) -
 def visitors_secrets(environ: Mapping[str, str], keyring: Keyring, knows_passcode: bool) -> list[Secret]:
     """A visitor could write guesses into a question, and see which of them is removed.
 
-    So of the host's secrets, only those too random to guess count, and only whole: a piece could be grown
-    letter by letter. The others cannot reach a visitor's run, unless that visitor types them.
+    So of the host's secrets, only keys too random to guess count, and only whole: a piece could be grown
+    letter by letter. Passwords, which people choose, reach a visitor's run only if that visitor types them.
     """
     passcode = environ.get(PASSCODE, "").strip()
     hosts = [
         Secret(secret.value, "", in_pieces=False)
         for secret in owners_secrets(environ)
+        if SECRET.search(secret.name) and not patterns.PASSWORD.search(secret.name)
         if patterns.looks_random(secret.value) and secret.value not in passcode
     ]
     return [*_pasted(keyring), *(_in_setting(PASSCODE, passcode, True) if knows_passcode else ()), *hosts]

@@ -52,10 +52,11 @@ BARE = re.compile(r"[!#-%*-+\--:=?-Z^_a-z|~]+")
 IN_CODE = re.compile(r"[A-Za-z_][A-Za-z_.]*")
 
 SHAPE = re.compile(
-    r"(?=[sgxhtlprnyeAGSLB-])(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))(?:"
+    r"(?=[sgxhtlprnyeoAGSLB-])(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))(?:"
     r"(?P<prefixed>(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|gsk_|xai-"
     r"|tvly-|lsv2_|pplx-|r8_|npm_|pypi-|ya29\.|GOCSPX-)[\w-]{16,})"
     r"|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,}|LTAI[A-Za-z0-9]{12,}|SG\.[\w-]{22}\.[\w-]{20,}"
+    r"|(?<=#)owner=[0-9a-f]{64}"  # from the link that the playground prints for its owner
     r"|(?P<signed>eyJ[\w-]{8,}(?:\.[\w-]+)*)"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?"
     r"|Bearer (?P<bearer>[\w.~+/-]{12,}=*)"

@@ -24,4 +24,6 @@ def _carry_on(viewer: Viewer, frame: Frame, partial: bool) -> None:
         conversation = viewer.site.library.new(viewer.owner)
         conversation.take_over(trace)
         viewer.open(conversation)
-        viewer.adopt(trace.runs[-1].setup, but={"model", "faults"})
+        last = trace.runs[-1]
+        is_viewers_turn = last.paused and last.setup.model == "human"  # which costs them nothing
+        viewer.adopt(last.setup, but={"faults"} if is_viewers_turn else {"model", "faults"}, from_link=True)

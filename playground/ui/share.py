@@ -1,6 +1,5 @@
 """The Share dialog: a link to the run, a link to the setup, downloads, and a project."""
 
-import os
 from collections.abc import Callable
 from functools import cache
 from urllib.parse import urlsplit
@@ -11,28 +10,20 @@ import streamlit as st
 from playground.access import is_local
 from playground.choices import write_setup
 from playground.i18n import N_, _, ngettext
-from playground.own.secrets import remember
 from playground.refusal import Refusal
 from playground.sharing import link, outgoing
 from playground.sharing.gate import Gate
-from playground.sharing.known import owners_secrets, visitors_secrets
 from playground.sharing.last_turn import may_hold_the_past
 from playground.sharing.recording import Recording, dump
 from playground.trace.events import Topology
 from playground.trace.frame import Frame
 from playground.ui import export, markup
 from playground.ui.chat import Chat
+from playground.ui.gate import gate_for
 from playground.ui.viewer import HIDEABLE, Viewer
 from playground.ui.widgets import download, error, explained, literal
 
 TraceFile = Callable[[], tuple[bytes, Gate]]
-
-
-def gate_for(viewer: Viewer) -> Gate:
-    if not viewer.is_owner:
-        return Gate(visitors_secrets(os.environ, viewer.keyring, viewer.admitted))
-    remember(viewer.filled("context"))
-    return Gate(owners_secrets(os.environ, viewer.keyring))
 
 
 def open_dialog(viewer: Viewer, frame: Frame | None, topology: Topology) -> None:

@@ -213,3 +213,12 @@ def test_a_recording_that_cannot_be_carried_on_says_why_and_stays(playground, dr
         screen.click("Continue from here")
         expect(screen.page.get_by_test_id("stAlertContentError")).to_contain_text(words)
         expect(screen.cards).to_have_count(1)
+
+
+def test_a_recording_that_ends_paused_goes_on_from_its_pause(playground, driver):
+    author = driver(approve=True)
+    author.ask(ONE_CITY)
+    screen = playground(urlencode(pack(for_link(author.frame, False))))
+    screen.click("Continue from here")
+    screen.click("Run", within=screen.panel)
+    screen.answered(4)

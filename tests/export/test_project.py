@@ -8,7 +8,6 @@ import zipfile
 
 import pytest
 from click.testing import CliRunner
-from playground.export.command import export as command
 
 from playground.cli.export import export as command
 from playground.engine.uploads.folder import Uploads

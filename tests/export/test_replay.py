@@ -200,3 +200,10 @@ def test_a_reply_that_the_state_keeps_is_stored_once(driver):
     talk = driver()
     talk.ask(TWO_CITIES)
     assert talk.conversation.journal.trace.messages == talk.messages
+
+
+def test_a_turn_that_went_on_past_its_step_limit_is_replayed(driver, export):
+    talk = driver(step_limit=2)
+    assert talk.ask(ONE_CITY).outcome == "step_limit"
+    assert talk.retry().outcome == "answered"
+    assert export(talk).replay() == [1]

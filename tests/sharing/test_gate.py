@@ -159,6 +159,10 @@ def test_what_only_resembles_a_secret_stays(innocent):
     assert gate.clean(innocent) == innocent and not gate.report
 
 
+def test_the_link_that_makes_someone_the_owner_loses_its_secret():
+    assert cleaned("http://localhost:8501/#owner=" + "3f" * 32) == "http://localhost:8501/#[key]"
+
+
 def test_keys_of_a_dict_are_cleaned_and_stay_apart():
     assert list(cleaned({f"sk-{LONG}": 1, f"hf_{LONG}": 2}).values()) == [1, 2]
     assert LONG not in str(cleaned({f"sk-{LONG}": 1}))
@@ -176,12 +180,12 @@ def test_a_visitor_cannot_test_guesses_at_the_hosts_secrets():
     passcode = "class-of-2026-room-14"
     host = {
         "PLAYGROUND_LEND_PASSCODE": passcode,
-        "PLAYGROUND_DATABASE_URL": "postgresql://app:tiger123@db/x",
+        "PLAYGROUND_DATABASE_URL": "postgresql://app:Tiger-in-the-tank-123@db/x",
         "DEEPSEEK_API_KEY": LONG,
     }
-    guesses, keyring = f"{passcode} tiger123 {LONG[:-1]}", Keyring({}, {"qwen": "my-own-key"})
+    guesses, keyring = f"{passcode} Tiger-in-the-tank-123 {LONG[:-1]}", Keyring({}, {"qwen": "my-own-key"})
     gate = Gate(visitors_secrets(host, keyring, knows_passcode=False))
     assert gate.clean(guesses) == guesses and not gate.report
     assert gate.clean(f"{LONG} my-own-key") == "[key] [key]"
     admitted = Gate(visitors_secrets(host, keyring, knows_passcode=True))
-    assert admitted.clean(guesses) == f"[key] tiger123 {LONG[:-1]}"
+    assert admitted.clean(guesses) == f"[key] Tiger-in-the-tank-123 {LONG[:-1]}"
