@@ -20,6 +20,7 @@ from playground.trace.events import Mock
 from playground.ui.ownership import ownership
 from playground.ui.site import open_site
 from playground.ui.study import read_progress
+from playground.ui.typed import Typed
 from playground.ui.viewer import HIDEABLE, Viewer
 
 PAGES_WITH_SETUP = ("live", "tools")  # in their address
@@ -27,7 +28,7 @@ PAGES_WITH_SETUP = ("live", "tools")  # in their address
 
 class Greeting(BaseModel):
     token: str = Field(pattern="^[0-9a-f]{32}$")  # the browser's
-    page: str = Field(pattern="^[0-9a-f]{32}$")  # lasts until a reload
+    typed: Typed | None = None  # from the memory of a page that is still open
     secrets: list[str] = []  # any of which may be the owner's
     progress: str | None = None
     conversation: str | None = None
@@ -40,7 +41,7 @@ class Tab(BaseModel):
 
     address: dict[str, str] | None = None  # the setup's parameters, which tell a reload from a new link
     setup: dict[str, str] = {}  # also what is too long for an address
-    mocks: list[Mock] = []
+    mocks: list[Mock] = []  # with their names alone
     borrowed: list[Mock] = []
     drafts: dict[str, Any] = {}
     runs: int = 0  # of the trace on screen
@@ -68,15 +69,15 @@ class Tab(BaseModel):
 
 def arrive(greeting: Greeting, tab: Tab, page: str) -> Viewer:
     is_owner = open_site().is_configured and access.is_owner(greeting.secrets, ownership().secret)
-    viewer, query = Viewer(is_owner, greeting.token, greeting.page), st.query_params.to_dict()
+    viewer, query = Viewer(is_owner, greeting.token, greeting.typed or Typed()), st.query_params.to_dict()
     viewer.progress, viewer.drafts = read_progress(greeting.progress), tab.drafts
     viewer.hidden = [name for name in HIDEABLE if name in re.findall(r"\w+", query.get("hide", "").lower())]
     viewer.question = query.get("question", greeting.question or "")[:MAX_TEXT]
 
     asked = {name: text for name, text in query.items() if name in READERS}
-    is_back = tab.address is not None and (
-        asked == tab.address or (page not in PAGES_WITH_SETUP and (not asked or "lesson" in query))
-    )
+    # An open page's first click may lead to another page, whose address is still empty.
+    names_no_setup = "lesson" in query or (not asked and (greeting.typed or page not in PAGES_WITH_SETUP))
+    is_back = tab.address is not None and (asked == tab.address or names_no_setup)
     if is_back:
         _take_up(viewer, tab)
         if "lesson" in query:  # Its address names any model but the lesson's own.

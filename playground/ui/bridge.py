@@ -62,8 +62,10 @@ def _take_greeting() -> None:
 
 
 def mount(viewer: Viewer) -> None:
+    """The hub keeps `tab` in the tab's storage, and `typed` only in the page's memory."""
     tab = Tab.of(viewer).model_dump_json()
-    _hub({"known": True, "menus": viewer.has_menus, "conversation": viewer.place, "tab": tab})
+    typed = {"keys": viewer.typed.keys, "urls": viewer.typed.urls, "forms": viewer.forms}
+    _hub({"known": True, "menus": viewer.has_menus, "conversation": viewer.place, "tab": tab, "typed": typed})
 
 
 def _hub(data: dict[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
@@ -13,7 +13,6 @@ from playground.engine.storage.store import Store, open_store
 from playground.refusal import Refusal
 from playground.setting_names import check_settings
 from playground.settings import load_environment, whole_number
-from playground.ui.typed import TypedMemory
 
 DEMO_TOKEN_MS = 35
 
@@ -25,9 +24,6 @@ class Site:
     problems: list[Refusal]
     is_configured: bool  # if not, PLAYGROUND_MODE is unknown, and nobody can be taken for the owner
     pace: float  # the demo model's seconds per token
-    # These are two, so that no number of visitors pushes out the owner's keys.
-    typed_by_owner: TypedMemory = field(default_factory=lambda: TypedMemory(100))
-    typed_by_visitors: TypedMemory = field(default_factory=lambda: TypedMemory(1000))
 
 
 @st.cache_resource(show_spinner=False)

@@ -12,29 +12,33 @@ from playground.keys import SERVICES, is_plain_url
 
 KEPT_SECONDS = 12 * 3600
 
+_owners: TTLCache[str, "Typed"] = TTLCache(100, KEPT_SECONDS)  # by the browser's token
+_lock = threading.Lock()
+
 
 @dataclass
 class Typed:
-    """Keys and forms may hold secrets, so they are never written anywhere."""
+    """Keys and forms may hold secrets, so they are only ever in the memory of the server and of the page."""
 
     keys: dict[str, str] = field(default_factory=dict, repr=False)  # by service
     urls: dict[str, str] = field(default_factory=dict)
-    forms: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict, repr=False)  # by graph, form
+    forms: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)  # by form and graph
+
+    def take_back(self, page: "Typed") -> None:
+        """Take what an open page had in its last session. A key goes only to the URL it was typed for."""
+        for service, key in page.keys.items():
+            if page.urls.get(service, "").strip() == self.urls.get(service, "").strip():
+                self.keys.setdefault(service, key)
+        self.forms |= page.forms
 
 
-class TypedMemory:
-    """Outlives Streamlit's sessions, which end with a reload or two minutes offline."""
-
-    def __init__(self, size: int) -> None:
-        self._typed: TTLCache[str, Typed] = TTLCache(size, KEPT_SECONDS)
-        self._lock = threading.Lock()
-
-    def recall(self, holder: str, preferences: Preferences) -> Typed:
-        """URLs that are in memory stand, because the keys beside them were typed for those."""
-        stored = Typed(urls=_stored_urls(preferences.get("urls")))
-        with self._lock:
-            typed = self._typed[holder] = self._typed.get(holder, stored)
-        return typed
+def recall_typed(preferences: Preferences, owners_token: str | None) -> Typed:
+    """The owner's outlives a reload. A visitor may be at a shared computer, so theirs does not."""
+    typed = Typed(urls=_stored_urls(preferences.get("urls")))
+    if owners_token:
+        with _lock:  # URLs that are in memory stand, because the keys beside them were typed for those.
+            typed = _owners[owners_token] = _owners.get(owners_token, typed)
+    return typed
 
 
 def store_url(preferences: Preferences, service: str, url: str) -> None:

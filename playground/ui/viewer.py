@@ -35,7 +35,7 @@ from playground.trace.log import Run, Trace
 from playground.ui.mock_tools import MockTools
 from playground.ui.site import open_site
 from playground.ui.study import Progress, Study
-from playground.ui.typed import Typed, admission, store_url
+from playground.ui.typed import Typed, admission, recall_typed, store_url
 from playground.ui.widgets import error
 
 PAGE_OF_TURNS = 15
@@ -58,8 +58,8 @@ HIDEABLE = {
 class Viewer:
     conversation: Conversation
 
-    def __init__(self, is_owner: bool, token: str, page: str) -> None:
-        """`token` names the browser, and `page` this load of the page. `arrival.py` restores the rest."""
+    def __init__(self, is_owner: bool, token: str, typed_in_page: Typed) -> None:
+        """`token` names the browser. `arrival.py` restores what the address and the tab hold."""
         self.site, self.is_owner, self.token = open_site(), is_owner, token
         self.recognised = True
         self.is_arriving = True  # until the page has caught up with what the tab holds
@@ -84,16 +84,13 @@ class Viewer:
         with suppress(Refusal):  # a storage fault shows when it stands in someone's way
             self.site.library.expire()
         with self.noting():
-            self._recall(page)
-        self._filled = deepcopy(self.typed.forms)  # Another tab must not change what this one shows and runs.
+            self._recall()
+        self.typed.take_back(typed_in_page)
+        self.forms = deepcopy(self.typed.forms)  # Another tab must not change what this one shows and runs.
         self.start_afresh()
 
-    def _recall(self, page: str) -> None:
-        """A visitor may be at a shared computer, so their keys last only until the page is reloaded."""
-        if self.is_owner:
-            self.typed = self.site.typed_by_owner.recall(self.token, self.preferences)
-        else:
-            self.typed = self.site.typed_by_visitors.recall(self.token + page, self.preferences)
+    def _recall(self) -> None:
+        self.typed = recall_typed(self.preferences, self.token if self.is_owner else None)
         if (loan := self.loan) and loan.lending.passcode:
             self.admitted = self.preferences.get("admission") == admission(self.token, loan.lending.passcode)
         self.mocks.refresh()
@@ -126,17 +123,18 @@ class Viewer:
             store_url(self.preferences, service, url)
 
     def admit(self, loan: Loan, passcode: str) -> None:
-        self.admitted = loan.lending.admits(passcode)
+        self.admitted = loan.lending.admits(passcode, loan.network)
         if not self.admitted:
             raise Refusal("wrong_passcode")
         self.preferences.set("admission", admission(self.token, loan.lending.passcode))
 
     def filled(self, form: str) -> dict[str, str]:
         """What was typed in the chosen graph's "input" or "context" form."""
-        return self._filled.setdefault((self.setup.graph, form), {})
+        return self.forms.setdefault(f"{form} {self.setup.graph}", {})
 
     def fill(self, form: str, name: str, text: str) -> None:
-        self.filled(form)[name] = self.typed.forms.setdefault((self.setup.graph, form), {})[name] = text
+        self.filled(form)[name] = text
+        self.typed.forms = self.typed.forms | deepcopy(self.forms)
 
     def look(self) -> bool:
         """Whether the chosen graph has changed. While its source is broken, it keeps its last shape."""

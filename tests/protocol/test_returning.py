@@ -136,6 +136,20 @@ async def test_a_passcode_outlives_a_reload_in_its_own_browser_only(app):
 
 
 @in_a_loop
+async def test_a_visitors_key_outlives_the_session_but_not_a_reload(app, chat):
+    async with Visitor(app.url, "", PROXIED) as tab:
+        await tab.rest()
+        await enter(tab, "text_input", "DeepSeek key", chat.key)
+        await enter(tab, "selectbox", "Model", "demo (rules, not an LLM)")
+        await come_back(tab)
+        assert entered(tab, "DeepSeek key") == [chat.key] and "model=demo" in tab.query
+        assert chat.key not in json.dumps(tab.stored)
+        await tab.reload()
+        await tab.rest()
+        assert entered(tab, "DeepSeek key") == [""]
+
+
+@in_a_loop
 async def test_a_reload_keeps_the_context_and_a_prompt_too_long_for_the_address(app):
     async with Visitor(app.url) as tab:
         await tab.rest()

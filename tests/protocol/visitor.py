@@ -34,7 +34,7 @@ class Visitor(Session):
 
     def unload(self):
         super().unload()
-        self._first_session = None
+        self._typed = None
 
     async def open(self, first=None):
         """Returns once the server knows who this is."""
@@ -100,12 +100,13 @@ class Visitor(Session):
         self._is_known = data["known"]
         if self._is_known:
             self.stored |= {name: data[name] for name in ("conversation", "tab")}
+            self._typed = data["typed"]
         elif self._greeted != (session := data["session"]):
-            self._greeted, self._first_session = session, self._first_session or session
+            self._greeted = session
             self.stored["token"] = self.stored["token"] or session
             port = self.is_at_the_machine and data["port"]
             secrets = [self.stored["owner"], port and self._fetch_secret(port)]
-            greeting = {"session": session, "page": self._first_session, "secrets": [*filter(None, secrets)]}
+            greeting = {"session": session, "typed": self._typed, "secrets": [*filter(None, secrets)]}
             self.set_state_value(self._hub, "greeting", self.stored | greeting)
 
     def _fetch_secret(self, port):

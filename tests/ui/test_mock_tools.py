@@ -4,7 +4,6 @@ from playground.engine.storage.preferences import Preferences
 from playground.refusal import Refusal
 from playground.trace.events import Mock, Setup
 from playground.ui.mock_tools import MockTools
-from playground.ui.typed import TypedMemory, store_url
 
 OLD, NEW, OTHER = Mock(name="order", reply="old"), Mock(name="order", reply="new"), Mock(name="other")
 
@@ -61,11 +60,3 @@ def test_a_links_mock_is_used_in_its_tab_and_leaves_the_persons_own(tab):
 def test_a_deleted_mock_is_no_longer_chosen(tab):
     setup = Setup(mocks=(OLD,), tools=("order", "calculate"), descriptions={"order": "Never."})
     assert tab().in_setup(setup) == Setup(tools=("calculate",))
-
-
-def test_a_url_is_stored_unless_it_may_hold_a_key(library):
-    preferences = Preferences(library.store, "local")
-    store_url(preferences, "openai", "http://127.0.0.1:1/v1")
-    store_url(preferences, "qwen", "http://127.0.0.1:1/v1?key=secret")
-    store_url(preferences, "deepseek", "http://me:secret@127.0.0.1:1")
-    assert TypedMemory(1).recall("browser", preferences).urls == {"openai": "http://127.0.0.1:1/v1"}

@@ -34,18 +34,27 @@ async function fetchSecret(port) {
 }
 
 async function greet(shared, { session, port }) {
-  shared.page ??= session;
   const secrets = [remember("localStorage", "owner"), port && (await fetchSecret(port))];
   return {
     session,
-    page: shared.page,
+    typed: shared.typed,
     token: remember("localStorage", "token") ?? remember("localStorage", "token", session),
     secrets: secrets.filter(Boolean),
     progress: remember("localStorage", "progress"),
     conversation: remember("sessionStorage", "conversation"),
     tab: remember("sessionStorage", "tab"),
-    question: shared.page === session ? remember("sessionStorage", "question") : null,
+    question: shared.typed ? null : remember("sessionStorage", "question"),
   };
+}
+
+// A field gives Streamlit its text only when it loses focus. Its class has the key that `drafts.py` gave it.
+function keepFieldInFocus() {
+  const field = document.activeElement.closest(".st-key-paused :is(input[type=text], textarea):not([role=combobox])");
+  const key = field?.closest("[class*=st-key-]").className.match(/st-key-(\S+)__\d+/)?.[1];
+  if (!key) return;
+  const tab = JSON.parse(remember("sessionStorage", "tab"));
+  tab.drafts[key] = field.value;
+  remember("sessionStorage", "tab", JSON.stringify(tab));
 }
 
 function watchConnection(shared) {
@@ -53,7 +62,8 @@ function watchConnection(shared) {
   window.addEventListener("hashchange", () => takeSecretFromAddress() && location.reload());
   window.addEventListener("pagehide", () => {
     const text = questionBox()?.value;
-    if (text || shared.isKnown) remember("sessionStorage", "question", text ?? "");
+    if (text || shared.typed) remember("sessionStorage", "question", text ?? "");
+    keepFieldInFocus();
   });
   // Streamlit reconnects without running the script, and a dialog's clicks would then reach no session.
   const app = document.querySelector(".stApp");

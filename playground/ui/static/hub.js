@@ -84,7 +84,7 @@ export default function ({ data, setStateValue, setTriggerValue }) {
   if (document.documentElement.lang !== lang) document.documentElement.lang = lang; // which restyles the page
 
   if (data.known) {
-    shared.isKnown = true;
+    shared.typed = data.typed; // It holds keys, so it is never stored.
     remember("sessionStorage", "conversation", data.conversation);
     remember("sessionStorage", "tab", data.tab);
   } else if (shared.greeted !== data.session) {
