@@ -58,7 +58,7 @@ class Remote:
         self._url = served.url
         self._graph: Any = RemoteGraph(served.assistant, client=_client(served.url))
         self.channels = {"messages": SimpleNamespace(operator=add_messages)}
-        self.checkpointer = SimpleNamespace(head=None)  # see `Checkpointer.head`
+        self.checkpointer = SimpleNamespace(heads={})  # see `Checkpointer.heads`
 
     async def aget_state(self, config: RunnableConfig) -> StateSnapshot:
         with server_faults(self._url):
@@ -81,9 +81,9 @@ class Remote:
     async def astream(self, input: Any, config: RunnableConfig, **options: Any) -> AsyncIterator[Any]:
         place = _on_server(config)
         checkpoint = place["configurable"].pop("checkpoint_id", None)
-        if head := self.checkpointer.head:
+        if head := self.checkpointer.heads.get(""):
             newest = (await self.aget_state(place)).config["configurable"]["checkpoint_id"]
-            checkpoint = None if newest == (wanted := head["configurable"]["checkpoint_id"]) else wanted
+            checkpoint = None if newest == head else head
         # A server refuses a context beside a `configurable`. Without `on_disconnect`, it runs on after Stop.
         place = {"configurable": {"thread_id": place["configurable"]["thread_id"]}}
         options |= {"checkpoint_id": checkpoint, "on_disconnect": "cancel"}

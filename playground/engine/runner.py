@@ -24,6 +24,7 @@ from playground.engine.recorder import Recorder
 from playground.engine.routes import targets_of
 from playground.engine.seeding import seed
 from playground.engine.siblings import Siblings
+from playground.engine.threads import remembered
 from playground.graphs import GRAPHS
 from playground.refusal import Refusal
 from playground.trace import events as ev
@@ -51,11 +52,11 @@ class Runner:
         # One that appears here ends the run, once its step is saved.
         self.refusals: Sequence[Refusal] = borrowing.refusals if borrowing else ()
         thread = f"{self.conversation}:{self.recorder.thread}"
-        self._fork = Fork(self.graph, self.recorder, thread, self.update, self.forgets_answers)
+        self._fork = Fork(self.graph, self.recorder, thread, self.forgets_answers, self.update)
 
     async def finish(self) -> Ending:
         self.model_calls, saver = ModelCalls(self.recorder), self.graph.checkpointer
-        saver.head, saver.on_writes, saver.on_finished = None, self._note_writes, self._note_finished
+        saver.heads, saver.on_writes, saver.on_finished = {}, self._note_writes, self._note_finished
         if self.run.started.action != "ask":
             await self._prepare()  # out of a stop's reach, or a branch could lack its edit
         work, stop = asyncio.create_task(self._work()), asyncio.create_task(self.stopping.wait())
@@ -88,6 +89,8 @@ class Runner:
         mend({id: answer for run in self.run.turn for id, answer in run.started.answers.items()})
         if self.launch.ticket:
             await self.launch.ticket.wait()
+        saver = self.graph.checkpointer
+        saver.heads = {} if setup.graph in GRAPHS else remembered(frame)
         if started.action == "ask":
             return await self._stream(*await self._question(), limit=setup.step_limit)
 
@@ -103,7 +106,7 @@ class Runner:
         assert self.run.state
         address = self._fork.address(self.run.state.checkpoint)
         if self.answers or frame.step.within or self.run.open_tasks:
-            self.graph.checkpointer.head, address = address, self._fork.address()
+            saver.heads, address = saver.heads | {"": self.run.state.checkpoint}, self._fork.address()
         return await self._stream(
             Command(resume=dict(self.answers)) if self.answers else None, address, limit
         )

@@ -28,10 +28,6 @@ class Task:
     state: ev.StateSaved | None = None  # of its subgraph, at the latest
 
     @property
-    def draft(self) -> ev.Draft | None:
-        return self.drafts[0] if self.drafts else None
-
-    @property
     def was_kept(self) -> bool:
         return bool(self.ended and self.ended.kept)
 

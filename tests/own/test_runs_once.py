@@ -226,6 +226,36 @@ graph = StateGraph(State, input_schema=MessagesState).add_node(say).add_edge(STA
     assert [message.text for message in driver.messages] == ["One", "new", "Two", "glad"]
 
 
+@on_both_databases
+@pytest.mark.parametrize("step_mode", [False, True])
+def test_a_subgraph_with_a_memory_remembers_only_its_own_branch(own, step_mode):
+    driver = own(
+        """
+class Notes(TypedDict):
+    heard: Annotated[list, operator.add]
+notes = StateGraph(Notes).add_node("note", lambda state: {}).add_edge(START, "note")
+notes = notes.compile(checkpointer=True)
+def listen(state):
+    if (text := state["messages"][-1].text) != "Hi":
+        return {"messages": [AIMessage(" ".join(notes.invoke({"heard": [text]})["heard"]))]}
+graph = StateGraph(MessagesState).add_node(listen).add_edge(START, "listen")
+""",
+        step_mode=step_mode,
+    )
+
+    def said(*command):
+        driver.do(*command)
+        while driver.tip.paused:
+            driver.resume(one_step=True)
+        return driver.messages[-1].text
+
+    assert [said("ask", text) for text in ("Hi", "a", "b")] == ["Hi", "a", "a b"]
+    first = driver.frame
+    assert said("change_question", first, "c") == "a c"
+    assert said("ask", "d", 0) == "a b d"
+    assert said("change_question", first.at(first.branch.turns(first.position)[1].start), "e") == "e"
+
+
 ASKERS = """
 resumed = []
 async def in_changing_order(what):

@@ -1,7 +1,7 @@
 """LangGraph's own checkpointers, on the store's connection and with its serializer."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from sqlite3 import Cursor
 from typing import Any
@@ -24,22 +24,25 @@ class Checkpointer(BaseCheckpointSaver[str]):
 
     A write in a thread could not be cancelled, and would outlive a stopped run and its claim.
 
-    LangGraph takes a thread's newest checkpoint for its head, and an answer to an interrupt anywhere
-    else for time travel, which runs finished tasks again. Branches share a thread, so `head` names
-    the checkpoint that is being resumed, until the next one is saved.
+    LangGraph goes on from the newest checkpoint of a namespace, and takes any other for time travel,
+    which runs finished tasks again. Branches share a thread, so `heads` has the checkpoint that counts
+    as the newest in a namespace, until the next one is saved there.
     """
 
-    head: RunnableConfig | None = None
+    heads: Mapping[str, str] = {}
     on_writes: Callable[[str, Any], None] | None = None  # with a task's id
     on_finished: Callable[[str, Any], None] | None = None  # the same, for a finished task that is loaded
 
+    def _at_head(self, config: RunnableConfig) -> RunnableConfig:
+        place = config["configurable"]
+        head = place.get("checkpoint_id") or self.heads.get(place.get("checkpoint_ns", ""))
+        return {**config, "configurable": {**place, "checkpoint_id": head}} if head else config
+
     async def aget_tuple(self, config: RunnableConfig) -> Any:
-        if self.head and not any(map(config["configurable"].get, ("checkpoint_id", "checkpoint_ns"))):
-            config = self.head
         return self.get_tuple(config)
 
     def get_tuple(self, config: RunnableConfig) -> Any:
-        saved = super().get_tuple(config)
+        saved = super().get_tuple(self._at_head(config))
         outputs = defaultdict(list)
         for task, channel, value in (saved and saved.pending_writes) or ():
             if channel not in NOT_OUTPUT:
@@ -49,14 +52,20 @@ class Checkpointer(BaseCheckpointSaver[str]):
                 self.on_finished(task, writes)
         return saved
 
+    def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[Any]:
+        """After time travel, this is how LangGraph looks for a subgraph's checkpoint."""
+        if config and (at_head := self._at_head(config)) is not config:
+            return super().list(at_head)
+        return super().list(config, **options)
+
     async def alist(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
         for saved in list(self.list(*args, **kwargs)):  # in full, since reading holds the lock
             yield saved
 
     def put(self, config: RunnableConfig, *args: Any, **kwargs: Any) -> RunnableConfig:
         """The rest of a config would be saved as metadata, and may hold keys from the runtime context."""
-        self.head = None
         place = {key: value for key, value in config["configurable"].items() if key in PLACE}
+        self.heads = {name: id for name, id in self.heads.items() if name != place.get("checkpoint_ns", "")}
         return super().put({"configurable": place}, *args, **kwargs)
 
     def put_writes(self, config: RunnableConfig, writes: Any, task_id: str, task_path: str = "") -> None:
