@@ -144,10 +144,18 @@ def read_setup(
 
 
 def with_graph(setup: Setup, graph: str) -> Setup:
-    """The user's own graphs may be long, so a step limit that nobody chose follows the kind of graph."""
-    usual = {True: MAX_STEP_LIMIT, False: DEFAULT_SETUP.step_limit}
-    limit = usual[graph in OWN] if setup.step_limit == usual[setup.graph in OWN] else setup.step_limit
+    """A step limit that nobody chose follows the graph."""
+    is_usual = setup.step_limit == _usual_step_limit(setup.graph)
+    limit = _usual_step_limit(graph) if is_usual else setup.step_limit
     return setup.model_copy(update={"graph": graph, "step_limit": limit})
+
+
+def _usual_step_limit(graph: str) -> int:
+    if graph not in OWN:
+        return DEFAULT_SETUP.step_limit
+    from playground.engine.agent import usual_step_limit  # It is imported late, so that `--help` is quick.
+
+    return usual_step_limit(graph)
 
 
 def ticked(setup: Setup) -> Setup:
@@ -190,6 +198,8 @@ def adopted(setup: Setup, present: Setup, visitor: bool) -> Setup:
     if not setup.model:  # the graph has its own, so the pickers stay as they are
         own = {name: getattr(present, name) for name in ("model", "tools", "system_prompt", "descriptions")}
         setup = setup.model_copy(update=own)
+    if setup.graph not in graph_names(visitor):
+        setup = setup.model_copy(update={"graph": DEFAULT_SETUP.graph})
     gone = {mock.name for mock in setup.mocks} - {mock.name for mock in present.mocks}
     known, in_doubt = set(tool_names(present, visitor)), not visitor and may_have_more()
     tools = tuple(

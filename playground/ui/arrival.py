@@ -51,7 +51,7 @@ class Tab(BaseModel):
     def of(cls, viewer: Viewer) -> Self:
         setup = viewer.desk.setup
         return cls(
-            address=write_setup(setup),
+            address=viewer.address(setup),
             setup=write_setup(setup.model_copy(update={"mocks": ()}), whole=True),
             mocks=[Mock(name=mock.name) for mock in setup.mocks],
             borrowed=list(viewer.mocks.borrowed.values()),

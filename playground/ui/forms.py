@@ -33,11 +33,9 @@ def json_switch(key: str) -> bool:
 
 
 def _parameters(tool: str) -> dict[str, Any]:
-    """A mock is taken as the run on screen had it."""
     viewer = current_viewer()
-    mocks = frame.step.run.setup.mocks if (frame := viewer.frame()) else ()
     with suppress(Refusal):
-        return dict(tool_schema(tool, mocks, viewer.owner).get("parameters", {}))
+        return dict(tool_schema(tool, viewer.setup.mocks, viewer.owner).get("parameters", {}))
     return {}
 
 

@@ -16,7 +16,7 @@ from playground.settings import checked_text
 from playground.trace.events import Decision, Interrupt
 from playground.trace.frame import Frame
 from playground.trace.log import Run
-from playground.ui import approval, drafts, human, markup
+from playground.ui import approval, drafts, human, markup, whatif
 from playground.ui.drafts import drafted
 from playground.ui.run_buttons import CONTINUE_KEY, STEP_KEY, go_on, run_button, stop_button, why_not
 from playground.ui.viewer import Viewer
@@ -37,10 +37,9 @@ def panel(viewer: Viewer, frame: Frame, run: Run, interrupts: tuple[Interrupt, .
     is_held = (run.setup.approve or viewer.setup.approve) and not interrupts
     calls = frame.waiting_calls if is_held else []
     with st.container(key="paused", border=True):
-        if not is_your_turn(frame):
+        if not (is_your_turn(frame) and viewer.setup.model == "human"):
             st.html(str(h.div(".status")[_status(frame)]))
-        if run.setup.graph != viewer.setup.graph:
-            st.caption(_("This run keeps its graph. The one that you chose applies from the next question."))
+        whatif.note_kept_graph(viewer, run)
         with st.container(key="paused_forms"):
             turns = [each.id for each in interrupts if each.payload == YOUR_TURN]
             answers = {
@@ -48,6 +47,7 @@ def panel(viewer: Viewer, frame: Frame, run: Run, interrupts: tuple[Interrupt, .
                 if each.id in turns
                 else _answer_form(key(each.payload), each.payload)
                 for each in interrupts
+                if each.id not in turns or viewer.setup.model == "human"  # or the chosen model answers
             }
             earlier = _earlier_verdicts(frame, run)
             decisions = {
@@ -60,7 +60,7 @@ def panel(viewer: Viewer, frame: Frame, run: Run, interrupts: tuple[Interrupt, .
 def _earlier_verdicts(frame: Frame, run: Run) -> dict[str, Decision]:
     """Those given since the last step finished. A later one replaces an earlier one."""
     verdicts: dict[str, Decision] = {}
-    while not any(step.is_work and step.finished for step in (*run.steps, *run.inner)):
+    while not run.has_advanced:
         verdicts = run.started.decisions | verdicts
         if run.started.parent is None or run.started.action not in ("resume", "retry"):
             break

@@ -65,7 +65,7 @@ def _reopen_dialog(viewer: Viewer, states: list[WidgetState]) -> None:
     for state in states:
         found = re.search(r"-(whatif_([0-9]{1,9})_[0-9a-f]+)_target$", state.id)
         if found and (frame := viewer.frame()) and int(found[2]) <= frame.branch.last:
-            whatif.open_dialog(viewer, frame.at(int(found[2])))
+            whatif.open_dialog(viewer, frame.at(int(found[2])), key=found[1])
 
 
 def _rerun_with(states: Iterable[WidgetState]) -> None:

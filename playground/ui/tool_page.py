@@ -72,7 +72,9 @@ def page(viewer: Viewer) -> None:
             tool_sources.problems(viewer)
             labels = {name: f"{literal(name)} {origins.get(name, '')}" for name in names}
             shown = bench.tool if bench.tool in names else None
-            binding = bound("bench_tool", shown, partial(setattr, bench, "tool"))
+            # The browser knows its choice by the label, so new labels need a new widget.
+            key = f"bench_tool_{zlib.crc32(str(labels).encode())}"
+            binding = bound(key, shown, partial(setattr, bench, "tool"))
             index = names.index(bench.tool) if binding.pop("value") else None
             st.radio(_("Tools"), names, index, labels.__getitem__, label_visibility="collapsed", **binding)
     with right:

@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from cachetools import TTLCache
 
@@ -12,9 +12,6 @@ from playground.keys import SERVICES, is_plain_url
 
 KEPT_SECONDS = 12 * 3600
 
-_owners: TTLCache[str, "Typed"] = TTLCache(100, KEPT_SECONDS)  # by the browser's token
-_lock = threading.Lock()
-
 
 @dataclass
 class Typed:
@@ -22,14 +19,18 @@ class Typed:
 
     keys: dict[str, str] = field(default_factory=dict, repr=False)  # by service
     urls: dict[str, str] = field(default_factory=dict)
-    forms: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)  # by form and graph
+    forms: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict, repr=False)  # by graph and form
 
-    def take_back(self, page: "Typed") -> None:
+    def take_back(self, page: Self) -> None:
         """Take what an open page had in its last session. A key goes only to the URL it was typed for."""
         for service, key in page.keys.items():
             if page.urls.get(service, "").strip() == self.urls.get(service, "").strip():
                 self.keys.setdefault(service, key)
         self.forms |= page.forms
+
+
+_owners: TTLCache[str, Typed] = TTLCache(100, KEPT_SECONDS)  # by the browser's token
+_lock = threading.Lock()
 
 
 def recall_typed(preferences: Preferences, owners_token: str | None) -> Typed:

@@ -25,13 +25,14 @@ from playground.engine.visitors import LOCAL_OWNER, discreetly
 from playground.i18n import N_, _
 from playground.keys import Keyring, visitor_keyring
 from playground.refusal import Refusal
-from playground.settings import DEFAULT_SETUP
+from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT
 from playground.sharing import link
 from playground.sharing.recording import Recording
 from playground.trace.branch import Branch
 from playground.trace.events import Setup
 from playground.trace.frame import Frame
 from playground.trace.log import Run, Trace
+from playground.ui.gate import gate_for
 from playground.ui.mock_tools import MockTools
 from playground.ui.site import open_site
 from playground.ui.study import Progress, Study
@@ -114,8 +115,8 @@ class Viewer:
 
     @property
     def caller(self) -> Caller:
-        context = self.shape.context.parse(self.filled("context"))
-        return Caller(ticked(self.setup), self.keyring, self.site.pace, self.loan, context)
+        contexts = {graph: dict(forms.get("context", {})) for graph, forms in self.forms.items()}
+        return Caller(ticked(self.setup), self.keyring, self.site.pace, self.loan, contexts=contexts)
 
     def type_url(self, service: str, url: str) -> None:
         self.typed.urls[service] = url
@@ -130,7 +131,7 @@ class Viewer:
 
     def filled(self, form: str) -> dict[str, str]:
         """What was typed in the chosen graph's "input" or "context" form."""
-        return self.forms.setdefault(f"{form} {self.setup.graph}", {})
+        return self.forms.setdefault(self.setup.graph, {}).setdefault(form, {})
 
     def fill(self, form: str, name: str, text: str) -> None:
         self.filled(form)[name] = text
@@ -139,8 +140,12 @@ class Viewer:
     def look(self) -> bool:
         """Whether the chosen graph has changed. While its source is broken, it keeps its last shape."""
         before = self.shape, self.unloadable and self.unloadable.facts
+        is_same = self.shape.topology.name == self.setup.graph
+        usual_limit = self.shape.step_limit if is_same else self.unloadable and MAX_STEP_LIMIT
         try:
             self.shape, self.unloadable = look_at(self.setup), None
+            if self.setup.step_limit == usual_limit:  # A saved graph may have another `recursion_limit`.
+                self.choose(step_limit=self.shape.step_limit)
         except Refusal as refusal:
             self.unloadable = refusal
             if self.shape.topology.name != self.setup.graph:
@@ -289,10 +294,19 @@ class Viewer:
         if not self.is_arriving:  # or a rerun is about to replace this page
             self.notices = []
 
+    def address(self, setup: Setup, base: Setup | None = None) -> dict[str, str]:
+        """People pass the address on, so a text that holds a secret stays out of it. The tab keeps that."""
+        texts = write_setup(setup, base=base)
+        if free := texts.keys() & {"system_prompt", "descriptions", "mocks"}:
+            gate = gate_for(self)
+            secret = {name for name in free if gate.clean(texts[name]) != texts[name]}
+            return {name: text for name, text in texts.items() if name not in secret}
+        return texts
+
     def write_url(self) -> None:
-        wanted = {link.PARAMETER: self._link} if self._link else write_setup(self.setup)
+        wanted = {link.PARAMETER: self._link} if self._link else self.address(self.setup)
         if self.study:
-            wanted = {"lesson": self.study.slug} | write_setup(self.setup, base=self.study.setup)
+            wanted = {"lesson": self.study.slug} | self.address(self.setup, self.study.setup)
         elif self.hidden:
             wanted["hide"] = ",".join(self.hidden)
         if "lang" in st.query_params:

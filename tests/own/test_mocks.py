@@ -72,10 +72,10 @@ def test_a_parameter_may_have_any_name(driver, graph):
     assert use(driver(graph=graph, mocks=(odd,)), "odd", json.dumps(args)).text == "ok"
 
 
-def test_a_run_keeps_its_mock_through_a_pause_a_branch_and_a_link(driver):
+def test_a_mock_works_through_a_pause_a_branch_and_a_link(driver):
     agent = driver(**dict(WITH_FLIGHT) | {"breakpoints": ("tools",)})
     assert agent.ask(f"bookFlight {json.dumps(TRIP)}").outcome == "paused"
-    agent.choose(mocks=(), tools=(), breakpoints=())
+    agent.choose(breakpoints=())
     agent.resume()
     assert agent.results[0].text == FLIGHT.reply
     start = agent.frame_after("model")

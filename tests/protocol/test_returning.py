@@ -105,6 +105,47 @@ async def test_verdicts_and_edits_outlive_stop_retry_a_reload_and_the_session(ap
 
 
 @in_a_loop
+async def test_verdicts_that_were_sent_are_shown_again_after_stop_and_retry(app):
+    async with Visitor(app.url, "graph=agent_loop&approve=on&faults=tool_slow") as tab:
+        await tab.rest()
+        tab.ask(TWO_CITIES)
+        await tab.rest()
+        tab.set(tab.find("button_group", label="Verdict")[0], string_array_value={"data": ["Reject"]})
+        await enter(tab, "text_input", "city *", "Oslo", 1)
+        await enter(tab, "text_input", "Reason, which the model will read", "Reason1x")
+        tab.click("continue")
+        await tab.until(lambda: tab.find("button", "stop") and not tab.find("button", "continue"), "the run")
+        for button in ("Stop", "Retry"):
+            tab.click(label=button)
+            await tab.rest()
+        assert entered(tab, "city *") == ["Beijing", "Oslo"]
+        assert entered(tab, "Reason, which the model will read") == ["Reason1x"]
+
+
+@in_a_loop
+async def test_the_chosen_model_takes_over_from_the_person(app):
+    async with Visitor(app.url, "graph=agent_loop&model=human") as tab:
+        await tab.rest()
+        tab.ask(HELLO)
+        await tab.rest()
+        await enter(tab, "selectbox", "Model", "demo (rules, not an LLM)")
+        tab.click("continue")
+        await tab.rest()
+        assert tab.shows("I am a demo model")
+
+
+@in_a_loop
+async def test_a_key_in_the_prompt_stays_out_of_the_address_and_in_the_tab(app, chat):
+    async with Visitor(app.url, "graph=agent_loop") as tab:
+        await tab.rest()
+        await enter(tab, "text_area", "System prompt", chat.key)
+        assert chat.key not in tab.query
+        await tab.reload()
+        await tab.rest()
+        assert tab.find("text_area", label="System prompt")[0].proto.default == chat.key
+
+
+@in_a_loop
 async def test_an_old_pages_click_does_not_approve_what_it_never_showed(app):
     async with Visitor(app.url, "graph=agent_loop&step_mode=on&approve=on") as tab:
         await tab.rest()
