@@ -123,7 +123,7 @@ def notes(db: sqlite3.Connection, sql: str, read: set[tuple[str, str]]) -> str:
                 and column.lower() in added
                 and (table.lower(), column.lower()) in read
             ):
-                found.append((table, f"{column} holds text, of which SQLite adds only the leading digits."))
+                found.append((table, f"“{column}” holds text, of which SQLite adds only the leading digits."))
         select = 'SELECT "column", text FROM _notes WHERE about = ? ORDER BY rowid'
         for column, text in db.execute(select, (table,)) if has_notes(db) else ():
             if column is None or (table.lower(), column.lower()) in read:

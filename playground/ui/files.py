@@ -15,7 +15,7 @@ from playground.engine.visitors import discreetly
 from playground.i18n import _, ngettext
 from playground.refusal import Refusal
 from playground.tools import SAMPLES
-from playground.ui.upload_notes import details
+from playground.ui.upload_notes import details, reveal
 from playground.ui.viewer import Viewer
 from playground.ui.widgets import error, explained, literal
 
@@ -55,7 +55,6 @@ def panel(viewer: Viewer) -> None:
                 "Text, Markdown or PDF to search; CSV or Excel to query. "
                 "A model's provider sees what the tools return."
             ),
-            disabled=not (viewer.is_owner or viewer.recognised),  # until then, the files would be nobody's
         ):
             st.session_state.upload_refusals = list(_add(viewer, uploads, files))
             st.session_state.new_uploads = {shown_name(file.name) for file in files}
@@ -70,6 +69,8 @@ def panel(viewer: Viewer) -> None:
                 st.caption(literal(", ".join(each.name for each in listed(SAMPLES))))
             for upload in own:
                 _row(viewer, uploads, upload)
+        if batch:
+            reveal(batch)
 
 
 def _add(viewer: Viewer, uploads: Uploads, files: list[UploadedFile]) -> Iterator[Refusal]:

@@ -16,6 +16,20 @@ from playground.ui.widgets import download
 SHOWN_PLACES = 20  # of a note; the download has them all
 TYPES = {"INTEGER": N_("whole number"), "REAL": N_("decimal"), "NUMERIC": N_("mixed"), "TEXT": N_("text")}
 STYLE = (Path(__file__).parent / "static" / "upload_notes.css").read_text(encoding="utf-8")
+# The list of files begins below the fold of its menu. The batch makes sure that it is scrolled to only once.
+REVEAL = """<script>
+if (window.revealedBatch !== BATCH) setTimeout(() => {
+  window.revealedBatch = BATCH;
+  const panel = document.querySelector(".st-key-files");
+  const news = panel?.querySelector('[data-testid="stAlert"], details:has([data-new])');
+  news?.scrollIntoView({ block: "nearest" });
+}, 300);
+</script>"""
+
+
+def reveal(batch: int) -> None:
+    """Scroll to the first refusal of the latest upload, or else to how its first file was read."""
+    st.html(REVEAL.replace("BATCH", str(batch)), unsafe_allow_javascript=True)
 
 
 def details(folder: Path, upload: Upload, is_new: bool) -> None:
@@ -41,7 +55,7 @@ def details(folder: Path, upload: Upload, is_new: bool) -> None:
             ]
             for name, its_notes in by_table.items()
         ]
-        st.html(f"<style>{STYLE}</style>{h.div('.upload-notes')[sections]}")
+        st.html(f"<style>{STYLE}</style>{h.div('.upload-notes', data_new=is_new)[sections]}")
         if any(len(note.places) > SHOWN_PLACES for each in by_table.values() for note in each):
             worded = {name: [(_word(note), note) for note in each] for name, each in by_table.items()}
             download(_("Download all notes"), "notes.csv", lambda: _as_csv(worded), key=f"all_{key}")
@@ -68,7 +82,7 @@ def _note(note: Note) -> h.Element:
     if (more := len(note.places) - len(places)) > 0:
         places.append(_("and {n} more", n=more))
     is_doubt = note.code in DOUBTS
-    return h.div(class_="note doubt" if is_doubt else "note")[
+    return h.div(class_="remark doubt" if is_doubt else "remark")[
         h.p["⚠ " if is_doubt else None, _word(note)],
         h.ul[[h.li[each] for each in places]] if places else None,
     ]

@@ -64,6 +64,7 @@ def test_a_new_table_shows_its_first_rows_and_what_was_left_out(playground):
     shown = screen.menu.locator(".upload-notes")
     expect(shown.locator("th")).to_have_text(["<b>item</b>text", "pricewhole number", "price as writtentext"])
     expect(shown.locator("li")).to_have_text(["Row 5: Total | 119", "Row 3: <i>ask</i>"])
+    expect(shown.locator("table")).to_be_in_viewport()
     screen.menu.get_by_text("How it was read · 1 thing to check").click()
     expect(shown).to_have_count(0)
     screen.click("Remove", screen.menu)

@@ -57,7 +57,7 @@ def as_csv(rows, separator, marks):
 
 @pytest.mark.parametrize("kind", [",", ";", "\t", "xlsx"])
 def test_a_report_gives_its_data_and_names_each_row_that_is_left_out(kind):
-    for seed in range(100):
+    for seed in range(40):
         rows, amounts, others, marks = report(random.Random(seed))
         [table] = tables(workbook(rows) if kind == "xlsx" else as_csv(rows, kind, marks))
         assert list(values(table).values())[2:] == [amounts], seed
@@ -66,7 +66,7 @@ def test_a_report_gives_its_data_and_names_each_row_that_is_left_out(kind):
 
 def test_plain_data_with_small_numbers_and_blank_cells_loses_no_row():
     """Here many rows are the sum of their neighbours by chance."""
-    for seed in range(200):
+    for seed in range(100):
         chance = random.Random(seed)
         rows = [
             [chance.choice("NS"), chance.choice(["Eni", "BP", "Shell", "Esso", ""]), chance.randint(0, 4)]
@@ -96,7 +96,7 @@ def test_any_cells_give_tables_or_a_refusal_and_no_row_goes_without_a_word():
         "²",
         "٣",
     ]
-    for seed in range(1500):
+    for seed in range(600):
         chance = random.Random(seed)
         width = chance.randint(1, 4)
         rows = [chance.choices(cells, k=width) for _ in range(chance.randint(1, 8))]

@@ -20,9 +20,10 @@ def column(name, cells, separator="\t"):
         ("+1.5%  -0.2%", [1.5, -0.2], ""),
         ("1 234,5  12,-  7", [1234.5, 12, 7], ""),
         ("1'234.50  1,23,456", [1234.5, 123456], ""),
-        ("1.5e-3  2E3", [0.0015, 2000], ""),
+        ("1.5e-3  2E+3", [0.0015, 2000], ""),
         ("1.2万  8000  3亿", [12000, 8000, 3 * 10**8], ""),
         ("5 kg  12kg", [5, 12], ""),
+        ("9元/个  110元/个", [9, 110], ""),
         ("EUR 5  12 €", [5, 12], ""),
         ("9  15元  40", [9, 15, 40], "some_units"),
         ("9.5  12.25  3", [9.5, 12.25, 3], ""),
@@ -82,6 +83,10 @@ def test_the_other_columns_settle_what_one_leaves_open(file, last_column, notes)
         ("app", "1.2  1.2.1  2.0"),
         ("IDE", "2026.1.2  2025.3.1"),
         ("part", "4410  7E2  700"),
+        ("lot", "1e5  100000"),
+        ("Handy", "5s  6  7"),
+        ("Cost centre", "0410  5200"),
+        ("Price code", "1.10  2.25"),
         ("seat", "12  14  12A"),
         ("x", "01067  80331"),
         ("contact", "+4930123456  +33123456789"),
@@ -94,10 +99,17 @@ def test_codes_and_versions_stay_as_they_are_written(name, cells):
     assert column(name, cells)[0] == cells.split("  ")
 
 
-@pytest.mark.parametrize(("cells", "numbers"), [("1.20  2.5", [1.2, 2.5]), ("+44  +86", [44, 86])])
+@pytest.mark.parametrize(
+    ("cells", "numbers"), [("1.20  2.5", [1.2, 2.5]), ("+44  +86", [44, 86]), ("250.0  250.00", [250, 250])]
+)
 def test_numbers_that_could_be_codes_keep_their_text_beside_them(cells, numbers):
     [table] = tables("x / " + cells.replace("  ", " / "))
     assert (values(table), noted(table)) == ({"x": numbers, "x as written": cells.split()}, "could_be_codes")
+
+
+def test_a_date_that_was_saved_as_a_count_of_days_is_named():
+    [note] = tables("Datum / 46023 / 46050")[0].notes
+    assert (note.code, note.facts["read"]) == ("day_numbers", "2026-01-01")
 
 
 def test_prices_are_never_taken_for_versions():
@@ -109,6 +121,7 @@ def test_prices_are_never_taken_for_versions():
     [
         ("02/03/2026  31/1/2026", ["2026-03-02", "2026-01-31"], "day_first"),
         ("02/03/26  1/31/99", ["2026-02-03", "1999-01-31"], "month_first"),
+        ("Wed 28/01/2026  Di., 03.02.2026", ["2026-01-28", "2026-02-03"], "day_first"),
         ("02.03.2026  1.4.2026", ["2026-03-02", "2026-04-01"], "day_first"),
         ("1/31/2026 12:05 AM  2/1/2026 3:00 PM", ["2026-01-31 00:05", "2026-02-01 15:00"], "month_first"),
         ("2026年3月2日  2026/11/5 9:30", ["2026-03-02", "2026-11-05 09:30"], ""),
@@ -136,6 +149,7 @@ def test_dates_sort_by_time_or_a_note_says_why_not(cells, dates, notes):
         ("$3  €4", "mixed_units"),
         ("5 kg  500 g", "mixed_units"),
         ("9:30  10:15", "kept_as_text"),
+        ("28/01  03/02", "kept_as_text"),
         ("Jan 2026  Feb 2026", "kept_as_text"),
         ("NA  DE  None", ""),
         ("2026-01  2026-02", ""),

@@ -18,7 +18,7 @@ from tests.tools.calls import error, result
 FIXTURES = ROOT / "tests" / "fixtures" / "files"
 FILES = {"shop.csv": "item,price\nNut,9\nBolt,TBD\nCog,110\nTotal,119", "plain.csv": "lap,time\nAl,1:30"}
 TOTALS = "Note on shop: Left out as totals or averages of other rows. In the file: row 5 “Total | 119”."
-NO_PRICE = "Note on shop: These cells of price stand for no value, and are NULL. In the file: row 3 “TBD”."
+NO_PRICE = "Note on shop: These cells of “price” stand for no value, and are NULL. In the file: row 3 “TBD”."
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ NO_PRICE = "Note on shop: These cells of price stand for no value, and are NULL.
         ("SELECT lap FROM plain", ["lap", "Al"]),
         (
             'SELECT sum("time") AS s FROM plain',
-            ["s", "1", "", "Note on plain: time holds text, of which SQLite adds only the leading digits."],
+            ["s", "1", "", "Note on plain: “time” holds text, of which SQLite adds only the leading digits."],
         ),
     ],
 )
@@ -95,6 +95,15 @@ def test_errors_and_formulas_without_a_value_are_named():
     assert noted(tables(data.getvalue())[0]) == "placeholders:4 not_understood:5"
 
 
+def test_formats_that_cannot_be_read_are_named_and_the_cells_are_kept():
+    made = zipfile.ZipFile(io.BytesIO(workbook([["n"], [7]], formats={0: "000"})))
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as changed:
+        for name in made.namelist():
+            changed.writestr(name, made.read(name) + b"<stray/>" * (name == "xl/styles.xml"))
+    [table] = tables(data.getvalue())
+    assert (values(table), noted(table)) == ({"n": [7]}, "formats_unread")
+
+
 def test_an_xls_file_has_its_formats_merged_cells_and_errors_read_too():
     [table] = read("a.xls", (FIXTURES / "formats.xls").read_bytes(), OWNER_LIMITS).tables
     assert values(table) == {"agent": ["007", "012", "009"], "fee": [50, None, None]}
@@ -109,6 +118,6 @@ def test_a_folder_from_the_first_release_is_listed_queried_and_added_to(tools_ov
     for added in {}, FILES:
         search, query = tools_over(added)
         assert result(query, sql='SELECT sum("price ($)") AS s FROM parts') == "s\n11"
-        assert "stock holds text" in result(query, sql="SELECT avg(stock) FROM parts")
+        assert "“stock” holds text" in result(query, sql="SELECT avg(stock) FROM parts")
         assert "zanzibar" in result(search, query="gate")
     assert TOTALS in result(query, sql="SELECT * FROM shop")

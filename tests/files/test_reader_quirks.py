@@ -77,4 +77,6 @@ def test_durations_become_hours_that_can_be_added():
 
 
 def test_a_sheet_that_excel_cannot_show_is_left_out():
-    assert [table.name for table in tables(visible=[1], hidden=[1], veryHidden=[1])] == ["visible", "hidden"]
+    found = tables(visible=[1], hidden=[1], veryHidden=[1])
+    assert [table.name for table in found] == ["visible", "hidden"]
+    assert found[0].notes[0][:2] == ("hidden_sheets", {"sheets": "veryHidden"})

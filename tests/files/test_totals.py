@@ -103,6 +103,17 @@ def test_a_row_that_adds_up_against_the_odds_is_left_out_whatever_it_is_called(f
         ("项目,金额 / 甲,120 / 乙,80 / 合计,260", [120, 80, 260], "unproven_totals:4"),
         ("who,n / Al,4 / Bo,9 / Max,9", [4, 9, 9], "unproven_totals:4"),
         ("what,n / a,4 / b,9 / Total,13 / Left over,7", [4, 9, 7], "totals:4 after_total:5"),
+        ("who,n / Al,3 / Max,5 / Bo,9", [3, 5, 9], ""),
+        (
+            "day,what,n / ,Opening,90 / 2026-03-02,Tea,-4 / 2026-03-03,Pay,7 / ,Closing,95",
+            [90, -4, 7, 95],
+            "unproven_totals:2:5",
+        ),
+        (
+            "a,n / p,15 / q,22 / R,37 / s,8 / t,13 / U,21 / v,70",
+            [15, 22, 37, 8, 13, 21, 70],
+            "possible_totals:4:7",
+        ),
         ("rank,who,n / 1,Al,5 / 2,Bo,9 / 3,Cy,7", [5, 9, 7], ""),
         ("what,qty,n / a,10,5 / b,20,9 / c,30,7", [5, 9, 7], ""),
         ("who,n / Al,5 / Bo,5", [5, 5], ""),

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from playground.engine.uploads import words
-from playground.engine.uploads.dates import Day, day, orders
+from playground.engine.uploads.dates import EXCEL_DAYS, Day, day, from_excel, orders
 from playground.engine.uploads.notes import Note, about, quote
 from playground.engine.uploads.numerals import CURRENCY, SAME_UNIT, Numeral, likelier_mark, numeral
 from playground.engine.uploads.rows import Covered
@@ -22,10 +22,12 @@ AS_WRITTEN = " as written"
 SURELY_CODE = re.compile(r"0\d+|\+\d[\d ]{7,}|\d{16,}|(?:(?:1?\d?\d|2[0-4]\d|25[0-5])(?:\.|$)){4}")
 # Such as A12, 7b, 12E3, 10-2 and 1.2.3.
 LIKE_CODE = re.compile(r"(?=.*\d)[A-Za-z\d]+(?:[-_./][A-Za-z\d]+)*")
-BARE_EXPONENT = re.compile(r"\d+E\d+|\d\d+e\d+")
+# These read as numbers, with an exponent or a unit of one letter: 12E3, 5s.
+THIN_NUMBER = re.compile(r"\d+(?:[eE]\d+|[a-zL])")
 VERSION = re.compile(r"(\d+)(?:\.(0|[1-9]\d?))?")
 DOTTED_VERSION = re.compile(r"\d{4}\.[1-9]\d?\.[1-9]\d?|\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d")
-LIKE_NUMBER = re.compile(r"\W?\d[\d\W]*\w{0,3}[\d\W]*|[^\W\d]{3,9}\.?[ -]\d{4}")
+LIKE_NUMBER = re.compile(r"\W?\d[\d\W]*(?:[^\W\d]{1,4}[\d\W]*)?|[^\W\d]{3,9}\.?[ -]\d{4}")
+SORTABLE = re.compile(r"[\d:]+[a-z]?|\d{4}\D.*")  # if all are as long: 007, 09:30, 2026-01
 
 
 class Column(NamedTuple):
@@ -57,7 +59,11 @@ def is_word(cell: str) -> bool:
 
 
 def names_code(name: str) -> bool:
-    return bool(words.CODE.search(name)) and not (words.AMOUNT.search(name) or words.DATE.search(name))
+    """Such as "Version", or "Price code", but not "Release date"."""
+    if not (found := [*words.CODE.finditer(name)]):
+        return False
+    rest = name[found[-1].end() :]
+    return not rest or not (words.AMOUNT.search(name) or words.DATE.search(name))
 
 
 def habits(columns: Iterable[tuple[str, Sequence[str]]], separator: str) -> Habits:
@@ -76,12 +82,15 @@ def habits(columns: Iterable[tuple[str, Sequence[str]]], separator: str) -> Habi
 
 
 class ColumnReader:
-    def __init__(self, name: str, cells: Sequence[str], lines: Sequence[int], habits: Habits) -> None:
+    def __init__(
+        self, name: str, cells: Sequence[str], lines: Sequence[int], habits: Habits, is_first: bool
+    ) -> None:
         self.name, self.cells, self.lines, self.habits = name, cells, lines, habits
         self.counts = Counter(filter(None, cells))
         self.placeholders = set(filter(words.PLACEHOLDER.fullmatch, self.counts))
         self.given = [cell for cell in self.counts if cell not in self.placeholders]
         self.is_amount = bool(words.AMOUNT.search(name))
+        self.is_first = is_first
 
     def read(self) -> Reading:
         numerals = {cell: each for cell in self.given if (each := numeral(cell))}
@@ -92,8 +101,7 @@ class ColumnReader:
         if self._prevail(days):
             return self._dates(days)
         alike = [cell for cell in self.given if cell in numerals or LIKE_NUMBER.fullmatch(cell[:40])]
-        # Values of one shape, such as 007 or 2026-01, sort rightly as text.
-        is_even = len({re.sub(r"\d", "0", cell) for cell in alike}) == 1 and len(alike) == len(self.given)
+        is_even = len(set(map(len, self.given))) == 1 and all(map(SORTABLE.fullmatch, self.given))
         is_misleading = not is_even and 3 * self._count(alike) >= self._count(self.given) > 0
         odd = (cell for cell in self.given if cell not in numerals)
         return self._text(next(odd, "") if is_misleading else "")
@@ -110,15 +118,20 @@ class ColumnReader:
         odd = [cell for cell in self.given if not (cell.isdigit() and cell in numerals)]
         if names_code(self.name):
             return odd[0] if odd else ""
+        has_loss = any(cell[0] in "-−" for cell in odd)
+        for cell in filter(SURELY_CODE.fullmatch, odd):
+            if cell[0] == "0" or not (self.is_amount or has_loss):
+                return cell
         if self.is_amount:
             return ""
-        signs = (cell for cell in odd if SURELY_CODE.fullmatch(cell))
-        has_loss = any(each.value(".") < 0 for each in numerals.values())
-        if code := next((cell for cell in signs if not (has_loss and cell[0] == "+")), ""):
-            return code
         has_fractions = any("." in cell or "," in cell for cell in numerals)
+        has_unit = all(each.unit for each in numerals.values())
         for cell in odd:
-            is_odd = BARE_EXPONENT.fullmatch(cell) if cell in numerals else LIKE_CODE.fullmatch(cell)
+            is_odd = (
+                THIN_NUMBER.fullmatch(cell) and not has_unit
+                if cell in numerals
+                else LIKE_CODE.fullmatch(cell)
+            )
             if is_odd and (not has_fractions or cell.count(".") > 1):
                 return cell
         # 3.10 beside 3.9 is a later version, where a price would be written 3.90.
@@ -184,10 +197,25 @@ class ColumnReader:
             numbers = {cell: int(number) for cell, number in numbers.items()}
         cells = self._merged(is_whole, notes)
         column = Column(self.name, "INTEGER" if is_whole else "REAL", list(map(numbers.get, cells)))
-        doubted = "" if self.is_amount else self._padded_version(numerals)
-        if not self.is_amount and all(cell[0] == "+" and cell[1:].isdigit() for cell in numerals):
-            doubted = next(iter(numerals))
+        if words.DATE.search(self.name) and all(int(each) in EXCEL_DAYS for each in numbers.values()):
+            cell, number = next(iter(numbers.items()))
+            notes.append(
+                Note("day_numbers", {"column": self.name, "value": cell, "read": from_excel(number)})
+            )
+        doubted = "" if self.is_amount else self._could_be_code(numbers)
         return self._typed("number", column, numbers, notes, doubted)
+
+    def _could_be_code(self, numbers: Mapping[str, float]) -> str:
+        """A cell that may say more than its number does: +44, 3E10, 1.10, or 250.00 beside 250.0."""
+        if all(cell[0] == "+" and cell[1:].isdigit() for cell in numbers):
+            return next(iter(numbers))
+        doubtful = (
+            cell
+            for cell in numbers
+            if ("E" in cell and THIN_NUMBER.fullmatch(cell))
+            or (cell[-1] == "0" and cell[:-1] in numbers and numbers[cell[:-1]] == numbers[cell])
+        )
+        return self._padded_version(numbers) or next(doubtful, "")
 
     def _mark(self, numerals: dict[str, Numeral], notes: list[Note]) -> str:
         proofs = Counter(each.mark for each in numerals.values())
@@ -211,7 +239,9 @@ class ColumnReader:
         """An amount that is merged over several cells stays in the first, so that it is added once."""
         places = zip(self.lines, self.cells, strict=True)
         covered = [(line, cell.source) for line, cell in places if isinstance(cell, Covered)]
-        is_label = names_code(self.name) or (words.PERIOD.search(self.name) and not self.is_amount)
+        is_label = names_code(self.name) or (
+            (self.is_first or words.PERIOD.search(self.name)) and not self.is_amount
+        )
         if covered and is_whole and is_label:
             notes.append(Note("merged_labels", {"column": self.name}))
             return self._spread()

@@ -3,17 +3,21 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 from typing import NamedTuple
 
+EXCEL_DAYS = range(20_000, 60_000)  # the years 1954 to 2064
 TIME = r"(?:(?:,? +|T)(?P<hour>\d\d?):(?P<rest>\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[AaPp][Mm])?)?"
 YEAR, NAME = r"(?P<year>\d{4}|\d\d)", r"(?P<name>[^\W\d_]{3,10})\.?"
+WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?:mo|di|mi|do|fr|sa|so)\.?,? )?"
 YEAR_FIRST = re.compile(rf"(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)[日号]?{TIME}")
-YEAR_LAST = re.compile(rf"(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?{YEAR}{TIME}")
+YEAR_LAST = re.compile(
+    rf"(?i){WEEKDAY}(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?{YEAR}{TIME}"
+)
 NAMED = (
-    re.compile(rf"(?P<day>\d\d?)(?:\.|st|nd|rd|th|er)?[- /]?{NAME},?[- /]?{YEAR}{TIME}"),
-    re.compile(rf"{NAME} (?P<day>\d\d?)(?:st|nd|rd|th)?,? {YEAR}{TIME}"),
+    re.compile(rf"(?i){WEEKDAY}(?P<day>\d\d?)(?:\.|st|nd|rd|th|er)?[- /]?{NAME},?[- /]?{YEAR}{TIME}"),
+    re.compile(rf"(?i){WEEKDAY}{NAME} (?P<day>\d\d?)(?:st|nd|rd|th)?,? {YEAR}{TIME}"),
 )
 
 
@@ -67,6 +71,10 @@ def day(cell: str) -> Day | None:
     elif found := NAMED[0].fullmatch(cell) or NAMED[1].fullmatch(cell):
         read = Day(*[_iso(found, _months().get(found["name"].lower(), 0), found["day"])] * 2)
     return read if any(read) else None
+
+
+def from_excel(days: float) -> str:
+    return str(date(1899, 12, 30) + timedelta(days))
 
 
 def orders(days: Iterable[Day]) -> set[str]:

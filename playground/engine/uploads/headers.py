@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from playground.engine.uploads import words
 from playground.engine.uploads.columns import is_value, is_word
 from playground.engine.uploads.dates import day
 from playground.engine.uploads.notes import Note
-from playground.engine.uploads.numerals import UNIT
+from playground.engine.uploads.numerals import UNIT, numeral
 from playground.engine.uploads.rows import Covered, Row, about_rows
 
 LONGEST_PREAMBLE = 40  # rows
@@ -114,28 +114,36 @@ def _ends_preamble(above: list[Row], row: Row, below: list[Row]) -> bool:
     """Whether `above` only describes the table, as a bank's statement does with its account and period."""
     if not below or _is_labelled(row):
         return False
+    titles = takewhile(lambda each: len(each.filled) == 1, reversed(above))
+    has_gap = any(each.follows_gap for each in (row, *titles))
     above = [each for each in above if len(each.filled) > 1]
     heads = _heads_values(row, _until_gap(below))
+    is_wider = all(len(each.filled) < len(row.filled) for each in above)
     if all(map(_is_labelled, above)):
-        return heads or row.follows_gap or len(row.filled) > max(len(each.filled) for each in above)
-    if not row.follows_gap and _goes_on(above[:1], [*above[1:], row], below):
+        return heads or has_gap or is_wider or _heads_values(below[0], below[1:])
+    if not has_gap and _goes_on(above[:1], [*above[1:], row], below):
         return False
-    if _is_table(above):
+    if _is_table(above) and (has_gap or not is_wider):
         return False
-    if heads and (row.follows_gap or not _could_name(above[0])) and len(above) <= LONGEST_PREAMBLE // 2:
-        return row.follows_gap or all(len(each.filled) <= len(row.filled) for each in above)
-    is_narrow = all(
-        len(each.filled) < len(row.filled)
-        and (_reach(each) < _reach(row) or 2 * len(each.filled) <= len(row.filled))
-        for each in above
-    )
-    return is_narrow and (heads or row.follows_gap or len(above) > 1)
+    if heads and len(above) <= LONGEST_PREAMBLE // 2:
+        if has_gap:
+            return True
+        # A row of data may have "absent" for a score. It has no word for its date, and no score of "Score".
+        columns = value_columns(below)
+        is_telling = 0 in columns or any(words.AMOUNT.fullmatch(row.cells[at]) for at in columns)
+        is_last = not _heads_values(below[0], below[1:])
+        if (is_telling or not _could_name(above[0])) and is_last:
+            return all(len(each.filled) <= len(row.filled) and not is_value(each.cells[0]) for each in above)
+    is_narrow = all(_reach(each) < _reach(row) or 2 * len(each.filled) <= len(row.filled) for each in above)
+    return is_wider and is_narrow and (heads or has_gap or len(above) > 1)
 
 
 def _is_table(rows: list[Row]) -> bool:
     """Pairs of a name and a value have no column of one type below a word."""
     columns = zip(*(row.cells for row in rows), strict=True)
-    return len(rows) > 2 and any(is_word(name) and all(map(is_value, cells)) for name, *cells in columns)
+    return len(rows) > 2 and any(
+        is_word(name) and (all(map(numeral, cells)) or all(map(day, cells))) for name, *cells in columns
+    )
 
 
 def _goes_on(header: list[Row], following: list[Row], below: list[Row]) -> bool:
@@ -174,6 +182,8 @@ def _is_subheader(upper: Row, row: Row, below: list[Row]) -> bool:
             return True
     over_values = [row.cells[at] for at in columns if is_word(row.cells[at])]
     are_units = all(UNIT.fullmatch(cell) or cell[0] in "([（" for cell in over_values)
+    if has_corner and not is_data and names and all(map(YEAR.fullmatch, names)):
+        return True
     if has_corner:
         return bool(over_values) and len(over_values) == len(names)
     return bool(over_values) and are_units and not any(map(is_value, names))
@@ -213,6 +223,13 @@ def _is_data(row: Row, below: list[Row]) -> bool:
     return not is_series and not words.AMOUNT.search(row.cells[0])
 
 
+def _could_go_on(names: Row, row: Row, below: list[Row]) -> bool:
+    """Whether the first row of data has words above several columns of numbers, or a missing name."""
+    if columns := value_columns(below):
+        return len(columns) > 1 and _heads_values(row, below)
+    return _could_name(row) and _reach(row) > _reach(names) and len(row.filled) > len(names.filled)
+
+
 def header(rows: list[Row]) -> Header:
     start = _start(rows[: LONGEST_PREAMBLE + SAMPLE])
     notes, rows = about_rows("above_header", rows[:start]), rows[start:]
@@ -228,7 +245,7 @@ def header(rows: list[Row]) -> Header:
         notes += about_rows("header_rows", head)
     elif any(is_value(cell) and not YEAR.fullmatch(cell) and not day(cell) for cell in head[0].cells):
         notes += about_rows("header_or_data", head)
-    if body and len(value_columns(body[1 : SAMPLE + 1])) > 1 and _heads_values(body[0], body[1 : SAMPLE + 1]):
+    elif body and _could_go_on(head[0], body[0], body[1 : SAMPLE + 1]):
         notes += about_rows("data_or_header", body[:1])
     titles = [row.cells for row in head]
     notes += about_rows("repeated_header", (row for row in body if row.cells in titles and row.filled[1:]))

@@ -21,6 +21,10 @@ DOUBTS = {
         "These pages have no text and cannot be searched: {pages}. If they are scans, run text recognition "
         "(OCR) on the file."
     ),
+    "formats_unread": N_(
+        "The number formats of the workbook could not be read, so a code shown as 007 may be 7. Open it and "
+        "save it again."
+    ),
     "no_header": N_("The first row looks like data, so the columns are numbered. Add a header to name them."),
     "header_or_data": N_("This row was read as the header, but it could be data."),
     "data_or_header": N_("This row was kept as data, but it could be a part of the header."),
@@ -37,26 +41,31 @@ DOUBTS = {
     ),
     "after_total": N_("Kept as data, though they follow the last total and may be computed from it."),
     "lone_cells": N_("Kept as data, though they have one cell and could be headings or remarks."),
-    "blank_labels": N_("Blank cells of {column} are NULL, but they could mean the same as the cell above."),
+    "blank_labels": N_("Blank cells of “{column}” are NULL, but they could mean the same as the cell above."),
     "not_understood": N_(
-        "These cells of {column} were not understood, and are NULL. The column {copy} has their text."
+        "These cells of “{column}” were not understood, and are NULL. The column “{copy}” has their text."
     ),
     "mark_guessed": N_(
-        "In {column}, {value} could have decimals or thousands. It was read as {read}, and the others alike."
+        "In “{column}”, {value} could have decimals or thousands. It was read as {read}, and the "
+        "others alike."
     ),
-    "other_mark": N_("These cells of {column} were read with another decimal mark than the rest."),
-    "some_units": N_("Only some cells of {column} have the unit {unit}. All were read as being in it."),
-    "mixed_units": N_("{column} mixes units ({units}), so it is text and cannot be added or compared."),
+    "other_mark": N_("These cells of “{column}” were read with another decimal mark than the rest."),
+    "some_units": N_("Only some cells of “{column}” have the unit {unit}. All were read as being in it."),
+    "mixed_units": N_("“{column}” mixes units ({units}), so it is text and cannot be added or compared."),
     "could_be_codes": N_(
-        "{column} was read as numbers, but {value} could be a code or a version. The column {copy} has the "
+        "“{column}” was read as numbers, but {value} could be a code or a version. The column "
+        "“{copy}” has the "
         "text."
     ),
     "kept_as_text": N_(
-        "{column} is text, because of values such as {value}. It sorts and compares by characters, not by "
+        "“{column}” is text, because of values such as {value}. It sorts and compares by characters, not by "
         "size or date."
     ),
+    "day_numbers": N_(
+        "“{column}” was read as numbers, but they could be Excel's count of days, in which {value} is {read}."
+    ),
     "date_order": N_(
-        "In {column}, nothing settles whether {value} has the day or the month first. The dates stay as "
+        "In “{column}”, nothing settles whether {value} has the day or the month first. The dates stay as "
         "written, and do not sort by time."
     ),
 }
@@ -69,12 +78,12 @@ REMARKS = {
     "footer": N_("Left out as remarks below the table."),
     "totals": N_("Left out as totals or averages of other rows."),
     "merged_amounts": N_(
-        "A merged number in {column} is counted once, in its first cell. These other cells of it are NULL."
+        "A merged number in “{column}” is counted once, in its first cell. These other cells of it are NULL."
     ),
-    "merged_labels": N_("Merged numbers in {column} were taken for labels, and are repeated in each row."),
-    "placeholders": N_("These cells of {column} stand for no value, and are NULL."),
-    "day_first": N_("Dates in {column} have the day first: {value} became {read}."),
-    "month_first": N_("Dates in {column} have the month first: {value} became {read}."),
+    "merged_labels": N_("Merged numbers in “{column}” were taken for labels, and are repeated in each row."),
+    "placeholders": N_("These cells of “{column}” stand for no value, and are NULL."),
+    "day_first": N_("Dates in “{column}” have the day first: {value} became {read}."),
+    "month_first": N_("Dates in “{column}” have the month first: {value} became {read}."),
 }
 NOTES = DOUBTS | REMARKS
 

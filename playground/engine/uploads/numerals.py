@@ -9,15 +9,15 @@ from playground.engine.uploads.rows import Stored
 HOURS = "hours"
 MOST_DIGITS = 15  # more is an identifier, which a float would round
 CURRENCY = (
-    r"(?:US|HK|NT|[ACRS])?\$|[€£¥₹₩₽]|USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|HKD|INR|SEK|NOK|DKK|PLN|zł|kr\.?"
+    r"(?:US|HK|NT|[ACRS])?\$|[€£¥₹₩₽]|USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|HKD|INR|SEK|NOK|DKK|PLN|zł|Kč|(?:kr|Fr)\.?"
     r"|[Ee]uros?|yuan|dollars?|[元块円]|[美欧日港]元"
 )
 MEASURE = (
     r"[%‰]|°[CF]?|[kKm]?g|KG|[kcm]?m[23]?|m?[lL]|t|lbs?|oz|km/h|mph|[kM]?Wh?|[kKMGT]B|ms|s|sec|min|h|hrs?"
     r"|hours?|days?|years?|pcs|Stk\.?|Stück|Std\.?|Tage|jours?|ans|k|bn|Mio\.?|Mrd\.?"
-    r"|[个件台人次天岁米克斤吨分辆本张箱只份]|公[斤里]|千克|厘米|小时|分钟|平方米"
+    r"|[个件台人次天岁米克斤吨分辆本张箱只份]|公[斤里]|千克|个月|厘米|小时|分钟|平方米"
 )
-UNIT = re.compile(f"{CURRENCY}|{MEASURE}")
+UNIT = re.compile(rf"(?:{CURRENCY}|{MEASURE})(?:/[^\W\d]{{1,5}})?")
 SAME_UNIT = {"元": "¥", "块": "¥", "RMB": "¥", "CNY": "¥", "EUR": "€", "Euro": "€", "USD": "$", "GBP": "£"}
 SCALES = {None: 1, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 WRITTEN = re.compile(
@@ -25,6 +25,7 @@ WRITTEN = re.compile(
     r"(?P<digits>\.?\d(?:[\d.,' ]*\d)?)(?P<exponent>[eE][-+]?\d\d?)?(?:[.,]--?)?"
     rf" ?(?P<scale>[万萬亿億])?(?P<after>{UNIT.pattern})?(?P<end>[-)]?)"
 )
+HAS_DIGIT = re.compile(r"\d")
 PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.(?:[0-9]{1,2}|[0-9]{4,20}))?")  # most cells, read quickly
 # By decimal mark. Neither takes a leading zero, which postcodes have.
 DIGITS = {
@@ -63,9 +64,11 @@ def numeral(cell: str) -> Numeral | None:
     if PLAIN.fullmatch(cell):
         plain = float(cell)
         return Numeral(plain, None if "." in cell else plain)
-    if len(cell) > 40:
+    if len(cell) > 40 or not HAS_DIGIT.search(cell):
         return None
-    found = WRITTEN.fullmatch(unicodedata.normalize("NFKC", cell).translate(LOOKALIKES))
+    found = WRITTEN.fullmatch(
+        cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(LOOKALIKES)
+    )
     if not found or (found["before"] and found["after"]):
         return None
     digits, sign = found["digits"], SIGNS.get(found["sign"] + found["inner"] + found["end"])

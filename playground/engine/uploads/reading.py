@@ -1,6 +1,7 @@
 """Read one uploaded file, in a process of its own: a small file can make a parser use any time or memory."""
 
 import faulthandler
+import gc
 import json
 import subprocess
 import sys
@@ -51,7 +52,7 @@ def decoded(data: bytes, name: str) -> tuple[str, list[Note]]:
 
     encoding = chardet.detect(
         data,
-        max_bytes=len(data),
+        max_bytes=len(data) + 1,
         include_encodings=[*UNICODE, *CODE_PAGES],
         no_match_encoding=None,
         compat_names=False,
@@ -120,6 +121,7 @@ def main() -> None:
     name, limits = json.loads(sys.argv[1])
     limits = Limits(*limits)
     faulthandler.dump_traceback_later(2 * limits.seconds, exit=True)  # in case the app dies first
+    gc.disable()  # it would scan millions of cells again and again, and this process ends soon
     with suppress(ImportError, ValueError, OSError):  # Windows and macOS have no such limit
         import resource
 

@@ -28,8 +28,10 @@ def unique(name: str, taken: Collection[str]) -> str:
 
 
 def from_sheet(sheet: Sheet, file: str) -> Iterator[Table]:
-    """The longest comes first, and so gets the plain name."""
-    parts = sorted(blocks(sheet.rows), key=len, reverse=True)
+    """The largest comes first, and so gets the plain name."""
+    if any(len(row.filled) > MAX_COLUMNS for row in sheet.rows if row.length > MAX_COLUMNS):
+        raise Refusal("upload_too_wide", name=file, limit=MAX_COLUMNS)
+    parts = sorted(blocks(sheet.rows), key=lambda rows: sum(len(row.filled) for row in rows), reverse=True)
     for rows in parts:
         columns, notes = _table(rows, sheet.separator, file)
         if len(parts) > 1:
@@ -67,6 +69,7 @@ def _table(rows: list[Row], separator: str, file: str) -> tuple[list[Column], li
     if left_out := left_out | remarks:
         # The label of a total would have made a column of dates or numbers look like something else.
         body = [row for at, row in enumerate(body) if at not in left_out]
+        del readings  # to make room for the second reading
         readings = _read(names, body, usual)
     return _columns(readings), notes + _doubts(body, readings) + [
         note for each in readings for note in each.notes
@@ -90,7 +93,7 @@ def _names(titles: list[str]) -> list[str]:
 def _read(names: list[str], body: list[Row], usual: Habits) -> list[Reading]:
     lines = [row.line for row in body]
     return [
-        ColumnReader(name, [row.cells[at] for row in body], lines, usual).read()
+        ColumnReader(name, [row.cells[at] for row in body], lines, usual, is_first=not at).read()
         for at, name in enumerate(names)
     ]
 

@@ -8,7 +8,7 @@ two running sums, so the work is linear in the number of cells.
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 from math import gcd, prod
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from playground.engine.uploads.columns import Reading, Value, names_code
 from playground.engine.uploads.rows import Covered, Row
 
 SCALE = 10**6  # amounts are whole millionths, so that sums are exact
+LARGEST = 1e15  # beyond it, a float's last digits are noise
 UNLIKELY = 20  # odds against chance
 
 Amounts = list[int | None]
@@ -70,10 +71,10 @@ def find_totals(rows: list[Row], readings: Sequence[Reading]) -> Totals:
             _unmarked(order, columns, found)
 
     # A word such as "total" is common in the names of things, so within a name it counts only at an end.
-    ends = {numbered[0], numbered[-1]}
-    sizes = Counter(marks.values())
+    ends = {numbered[0], *takewhile(marks.__contains__, reversed(numbered))}
+    inner = {mark for at, mark in marks.items() if at not in ends}
     for at, mark in marks.items():
-        is_nameless = sizes[mark] == 1 and (mark.is_merged or first in mark.gaps or 0 in mark.gaps)
+        is_nameless = mark not in inner and (mark.is_merged or first in mark.gaps or 0 in mark.gaps)
         if mark.is_whole or (at in ends and (mark.word or is_nameless)):
             found.unproven.add(at)
     found.possible.difference_update(found.likely)
@@ -86,7 +87,12 @@ def _amounts(readings: Sequence[Reading]) -> list[Amounts]:
     found = []
     for kind, (column, *_copy), _notes in readings:
         if kind == "number" and not (names_code(column.name) or words.PERIOD.fullmatch(column.name)):
-            found.append([round(v * SCALE) if isinstance(v, int | float) else None for v in column.values])
+            found.append(
+                [
+                    None if v is None or abs(float(v)) > LARGEST else round(float(v) * SCALE)
+                    for v in column.values
+                ]
+            )
     # A first column that numbers the rows is no amount.
     return found[1:] if found[1:] and found[0][:3] == [SCALE, 2 * SCALE, 3 * SCALE] else found
 
@@ -114,8 +120,9 @@ def _marks(rows: list[Row], readings: Sequence[Reading], numbered: list[int]) ->
 def _word(cell: str) -> Mark | None:
     if len(cell) > 60:
         return None
-    found = words.TOTAL.search(cell) or words.AVERAGE.search(cell) or words.STATISTIC.fullmatch(cell)
-    return Mark(found[0].lower(), found[0] == cell.rstrip(":： ")) if found else None
+    if found := words.TOTAL.search(cell) or words.AVERAGE.search(cell):
+        return Mark(found[0].lower(), found[0] == cell.rstrip(":： ") and found[0].lower() != "all")
+    return Mark(cell.lower()) if words.STATISTIC.fullmatch(cell) else None
 
 
 def _marked(
@@ -242,14 +249,14 @@ def _partitions(values: list[int], sums: list[int]) -> list[list[int]]:
         if value and (start := starts.get(sums[at] - value, at)) < at:
             begun[at] = start
             starts[sums[at + 1]] = at + 1
-    for last in count - 1, count - 2:
+    for last in dict.fromkeys([count - 1, count - 2, max(begun, default=0)]):
         ends, at = [], last
         while at in begun:
             ends.append(at)
             at = begun[at] - 1
-        is_complete = last == count - 1 or values[-1] == sum(values[end] for end in ends)
-        if is_complete and ends[1:] and 2 * sum(end - begun[end] > 1 for end in ends) >= len(ends):
-            ways.append([*reversed(ends), *range(last + 1, count)])
+        has_grand_total = last == count - 2 and values[-1] == sum(values[end] for end in ends)
+        if ends[1:] and 2 * sum(end - begun[end] > 1 for end in ends) >= len(ends):
+            ways.append([*reversed(ends), *[count - 1] * has_grand_total])
     # A total of all the rows above it comes last, or nearly so.
     return [[end] for end in (count - 1, count - 2, count - 3) if end > 1] + ways
 

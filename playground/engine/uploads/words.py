@@ -19,18 +19,18 @@ STATISTIC = re.compile(
 )
 REMARK = re.compile(
     r"[*#©※†(（]|(?:sources?|notes?|quelle|hinweis|remarque|page|seite|prepared|printed|generated|exported"
-    r"|signed|signature|approved|unterschrift|erstellt)\b|备注|说明|(?:数据|资料)?来源|制表|填表|审核|签[字名]",
+    r"|signed|signature|approved|unterschrift|erstellt)\b.|备注|说明|(?:数据|资料)?来源|制表|填表|审核|签[字名]",
     re.IGNORECASE,
 )
 AMOUNT = _any_of(
     "amounts?|prices?|costs?|totals?|sales|revenue|fees?|value|score|qty|quantity|weight|rate|change|balance"
-    "|count|size|hours|prix|montant|quantité|poids|precio|importe",
+    "|count|size|hours|points|budget|salary|wert|punkte|prix|montant|quantité|poids|precio|importe",
     "preis|betrag|umsatz|kosten|menge|gewicht|summe|[价價额額量率费費]|[分人件次]数|成绩|收入|支出|工资",
 )
 CODE = _any_of(
-    r"ids?|codes?|sku|zip|postcode|postal|plz|tel|fax|isbn|ean|iban|nr|no\.|ref|section|chapter|clause|prefix"
-    r"|release|build|firmware|ver|numéro|référence|(?<=[ _])(?:number|no)$",
-    "version|versión|phone|telefon|nummer|vorwahl|版本|电话|電話|手机|手機|邮编|[号號码碼]$",
+    r"ids?|codes?|sku|zip|postcode|postal|plz|tel|fax|isbn|ean|iban|nr|no\.|ref|section|chapter|kapitel|clause|prefix"
+    r"|release|build|firmware|ver|numéro|référence|(?<=[ _])(?:number|no)$|(?:order|invoice|model)$",
+    "version|versión|phone|telefon|nummer|vorwahl|版本|电话|電話|手机|手機|邮编|章节|[号號码碼]$",
 )
 DATE = _any_of("dates?|day|tag|jour|fecha|data", "datum|日期|时间|時間")
 PERIOD = _any_of(

@@ -38,6 +38,16 @@ def cover(cells: list[list[str]], ranges: Sequence[Sequence[tuple[int, int]]]) -
                 covered.source, covered.is_beside = source, at > left
 
 
+def _as_shown(data: bytes, grids: dict[str, list[list[str]]]) -> list[Note]:
+    try:
+        for title, line, at, text in shown_cells(data):
+            if title in grids and line < len(cells := grids[title]) and at < len(cells[line]):
+                cells[line][at] = text
+    except Exception:  # these parsers are stricter than calamine, and fail in many ways
+        return [Note("formats_unread")]
+    return []
+
+
 def from_workbook(data: bytes, name: str, most_cells: int) -> tuple[list[Sheet], list[Note]]:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
@@ -60,9 +70,7 @@ def from_workbook(data: bytes, name: str, most_cells: int) -> tuple[list[Sheet],
                 raise Refusal("upload_too_many_cells", name=name, limit=f"{most_cells:,}")
             cells = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
             grids[each.name] = cells, sheet.merged_cell_ranges or ()
-        for title, line, at, text in shown_cells(data):
-            if title in grids and line < len(cells := grids[title][0]) and at < len(cells[line]):
-                cells[line][at] = text
+        notes = _as_shown(data, {title: cells for title, (cells, _ranges) in grids.items()})
         for title, (cells, ranges) in grids.items():
             cover(cells, ranges)
             if rows := filled_rows(enumerate(cells, 1), name, most_cells):
@@ -73,4 +81,6 @@ def from_workbook(data: bytes, name: str, most_cells: int) -> tuple[list[Sheet],
         if "limit exceeded" in str(error):
             raise Refusal("upload_too_many_cells", name=name, limit=f"{most_cells:,}") from None
         raise Refusal("upload_broken", name=name) from None
-    return sheets, [Note("hidden_sheets", {"sheets": quote(", ".join(hidden))})] if hidden else []
+    if hidden:
+        notes.append(Note("hidden_sheets", {"sheets": quote(", ".join(hidden))}))
+    return sheets, notes

@@ -140,6 +140,8 @@ def report(request: Request, step: Step, kind: Purpose) -> str:
     result, mark, rest = step.result.partition(NOTES)
     found = cite(request, step, result) if kind == "passages" else read_out(request, result)
     notes = (mark + rest).strip().splitlines()[:MOST_ROWS]
+    if notes and (heading := request.say("", "工具附带了以下说明（英文原文）：")):
+        notes.insert(0, heading)
     return "\n\n".join([found, *(clip(note, 600) for note in notes)])
 
 
