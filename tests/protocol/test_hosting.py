@@ -3,7 +3,7 @@
 import asyncio
 
 from tests.browser.serving import App
-from tests.driving import HELLO
+from tests.driving import HELLO, ONE_CITY
 from tests.fakes.chat_server import FakeChat
 from tests.protocol.visitor import Visitor
 
@@ -37,3 +37,21 @@ def test_neither_a_new_token_nor_a_chosen_header_gets_an_address_more_calls(tmp_
         for headers in (None, {"X-Forwarded-For": "203.0.113.7"}):
             assert "your network address" in asyncio.run(errors_after(app, chat, [HELLO], headers))
     assert len(chat.requests) == 2
+
+
+def test_behind_a_proxy_each_address_has_a_share_and_a_spent_budget_is_stated_once(tmp_path):
+    terms = {"LEND_CALLS_PER_ADDRESS": "1", "PROXIES": "1"}
+
+    async def statements(forwarded_for, *questions):
+        async with Visitor(app.url, f"model={chat.model}", {"X-Forwarded-For": forwarded_for}) as visitor:
+            for question in questions:
+                visitor.ask(question)
+                await visitor.rest()
+            shown = [*visitor.find("alert"), *visitor.find("markdown")]
+            return sum("calls on the host" in node.proto.body for node in shown)
+
+    with FakeChat() as chat, App(tmp_path, lending(chat, **terms)) as app:
+        assert asyncio.run(statements("203.0.113.7")) == 0
+        assert asyncio.run(statements("203.0.113.7", ONE_CITY, HELLO)) == 1
+        assert asyncio.run(statements("198.51.100.1, 203.0.113.7")) == 1
+        assert asyncio.run(statements("203.0.113.8")) == 0
