@@ -98,8 +98,9 @@ def require_setup(
             if fault not in faults:
                 raise Miss(OTHER_FAULT, switch=_(SWITCHES[fault]))
     for frame in turn.edits:
-        change = frame.step.run.started.change  # An edit in the approval form starts no branch.
-        if not change or (change.name if change.what == "state" else change.what) not in edits:
+        change = frame.step.run.started.change
+        what = change.what if change else "arguments"  # An edit in the approval form starts no branch.
+        if (change.name if change and what == "state" else what) not in edits:
             raise Miss(OTHER_EDIT)
 
 
