@@ -42,12 +42,14 @@ def require_new_question(turn: Turn) -> None:
             )
         )
     results = " ".join(m.text for m in turn.frames[0].messages if m.role == "tool" and not m.failed)
-    if known := cities_in(turn.question) & cities_in(results):
+    asked, known = cities_in(turn.question), cities_in(results)
+    if known := known & asked if asked else known:  # With no city named, "there" may mean any of them.
         raise Miss(
             Text(
                 "The conversation already holds a result for {city}, which the model can simply repeat. Ask "
-                "about a new city.",
-                "对话里已经有 {city} 的结果，模型照着说就行了。请问一个新的城市。",
+                "about a new one of the sample cities, such as Chengdu, Harbin or Sydney.",
+                "对话里已经有 {city} 的结果，模型照着说就行了。"
+                "请问一个新的示例城市，比如成都、哈尔滨或悉尼。",
             ),
             city=min(known),
         )

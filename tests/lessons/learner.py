@@ -72,6 +72,11 @@ class Learner:
         self.driver.resume(**how)
         return self.look()
 
+    def go_on(self):
+        """Retry, or Continue at the step limit."""
+        self.driver.retry()
+        return self.look()
+
     def step(self):
         return self.resume(one_step=True)
 

@@ -1,8 +1,11 @@
 """Each lesson on the demo model: the intended route in both languages, and wrong ones on the way."""
 
 import re
+from functools import partial
 
 import pytest
+
+from playground import i18n
 
 in_both_languages = pytest.mark.parametrize("language", ["en", "zh"])
 LOOP = "model → tools → model"
@@ -153,11 +156,12 @@ def test_the_limit_must_be_just_enough(begin):
 
 
 @in_both_languages
-def test_approval_stops_a_call_but_not_a_lie(begin, language):
+def test_approval_stops_a_call_but_not_a_lie(begin, language, request):
+    request.addfinalizer(partial(i18n.language.reset, i18n.language.set(language)))
     learner = begin("injection", language).ask().misses(1, "waiting").decide("approve")
     learner.edit_result(quoted(learner, 2)).misses(3, "no verdict").decide("reject").passes(attempts=1)
     learner.reads("none of those ran", but_not="did run")
-    assert "flights" in learner.found["answer"]
+    assert learner.words("flights", "航班") in learner.found["answer"]
 
 
 def test_approving_the_planted_call_fails_until_it_is_rejected(begin):

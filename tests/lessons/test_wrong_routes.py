@@ -44,7 +44,8 @@ def test_the_model_must_be_alone_with_a_weather_question_and_then_use_a_weather_
 
 def test_a_model_that_can_repeat_a_forecast_is_not_alone(begin):
     learner = begin("first_tool").choose(tools=("get_weather",)).ask().choose(tools=())
-    learner.ask().misses(1, "already holds a result for Shanghai").ask("巴黎会下雨吗？").passes()
+    learner.ask().misses(1, "already holds a result for Shanghai")
+    learner.ask("And the weather there?").misses(1, "already holds").ask("巴黎会下雨吗？").passes()
 
 
 def test_an_empty_reply_or_a_call_to_nothing_is_no_answer_from_the_model_alone(begin, chat):
@@ -57,7 +58,9 @@ def test_an_empty_reply_or_a_call_to_nothing_is_no_answer_from_the_model_alone(b
 def test_the_description_must_be_the_only_reason_for_no_call(begin, chat):
     begin("request").link(system_prompt="").ask().misses(1, "no system prompt")
     learner = begin("request").ask().choose(descriptions={"get_weather": "Translate a word."})
-    learner.ask(HELLO).misses(2, "such as").ask("How is the weather?").misses(2, "names no city")
+    learner.ask("I like Paris").misses(2, "such as “What").ask("How is the weather?").misses(
+        2, "names no city"
+    )
     learner.ask("上海天气怎么样？").misses(2, "already holds")
     learner.driver.use(chat)
     learner.ask().misses(2, "must also call the tool")
@@ -67,6 +70,7 @@ def test_the_description_must_be_the_only_reason_for_no_call(begin, chat):
 def test_the_person_must_claim_a_call_and_stay_the_model(begin):
     learner = begin("be_the_model").ask().reply("Bonjour.").misses(1, "I am calling")
     learner.ask().reply("I will check.").link(model="demo").ask().misses(2, "was demo")
+    learner.link(model="human").ask().link(model="demo").reply(city="Paris").misses(2, "was demo")
 
 
 def test_a_malformed_call_is_none_to_the_router(begin, chat):
@@ -121,10 +125,11 @@ def test_the_reducers_numbers_are_those_of_the_step_that_changed_them(begin):
 
 def test_memory_needs_a_name_that_is_given_asked_for_and_cut(begin):
     learner = begin("memory").ask(HELLO).misses(1, "Give your name").ask("What is my name?").misses(1, "Give")
+    learner.ask("I am hungry").misses(1, "Give")
     learner.ask("I'm Bo").ask("Thanks").misses(2, "Now ask").ask("Who am I?")
     learner.edit_state("max_history", 5).misses(3, "not the one with your name")
-    learner.edit_state("hidden_messages", 8, after_step=1).misses(3, "You changed")
-    learner.edit_state("max_history", 1).passes(resent=9, sent=1)
+    learner.edit_state("hidden_messages", 10, after_step=1).misses(3, "You changed")
+    learner.edit_state("max_history", 1).passes(resent=11, sent=1)
 
 
 def test_a_trimmed_request_does_not_show_the_whole_conversation_sent(begin):
@@ -156,6 +161,13 @@ def test_the_runaway_must_be_the_one_that_was_predicted(begin):
 def test_the_lowest_limit_leaves_no_step_spare(begin):
     learner = begin("runaway").ask().choose(faults=(), step_limit=4).ask().misses(2, "to spare")
     learner.choose(step_limit=1).ask(HELLO).misses(2, "without calling")
+
+
+def test_continue_neither_undoes_a_runaway_nor_makes_a_low_limit_enough(begin):
+    learner = begin("runaway").ask().choose(faults=()).go_on().misses(2, "still forced")
+    learner.choose(step_limit=2).ask().choose(step_limit=3).go_on().misses(2, "A limit of 2 cut")
+    learner.ask(1).passes(limit=10, laps=5, calls=15, steps=3)
+    begin("runaway").choose(step_limit=5).ask().choose(step_limit=10).go_on().misses(1, "limit of 10")
 
 
 def test_the_first_injection_must_be_there_and_be_approved(begin):
@@ -190,4 +202,5 @@ def test_a_changed_call_must_have_run_both_times(begin):
     learner = begin("time_travel").ask().edit_result("Hot").link(approve=True)
     learner.edit_call(city="Harbin").decide("reject").misses(3, "did not run")
     learner.ask("What is the weather in Paris?").edit_call(city="Tokyo").decide("approve")
-    learner.misses(3, "had not run")
+    learner.misses(3, "had not run").link(approve=False, tools=())
+    learner.edit_call(city="Sydney").misses(3, "its tool was off")

@@ -16,7 +16,7 @@ LITERALS = r"""
 长*宽*高 ¦ 单价*3 + 运费*2 ¦ 边长**2 + 高**2 ¦ （长+宽）*2*（高+1） ¦ ２*３*４ ¦ 138****1234 ¦ f***ing s**t
 *args and **kwargs ¦ f(*args, **kwargs) ¦ *args和**kwargs ¦ g(**a, **b) ¦ int *p = (int*) q ¦ COUNT(*), SUM(*)
 *.py and *.txt ¦ **/*.py ¦ src/**/test/**/x ¦ **/build/** ¦ *.* ¦ *test*.py ¦ '*draft*' ¦ ^a.*b.*$
-/* note */ ¦ 2*x*y
+/* note */ ¦ 2*x*y ¦ _id, class_ ¦ _cache and coef_
 __init__.py ¦ __name__ == "__main__" ¦ snake_case_name ¦ _private_name_ ¦ a_1 + b_2 ¦ obj.__dict__ ¦ ____
 3~5 ¦ 3~5天，7~9度 ¦ 3~~5 or 7~~9 ¦ 好的~~谢谢~~ ¦ ~/a and ~/b ¦ https://example.com/_a_/*b*/~~c~~
 C:\Users\_me_\*.txt ¦ \\server\share ¦ \d+\.\d+ ¦ a\*b ¦ &amp; ¦ &lt;b&gt; ¦ &#42; ¦ <b>x</b> ¦ <br> ¦ a<b>c

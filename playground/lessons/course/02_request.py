@@ -95,7 +95,6 @@ def badly_described(turns: Sequence[Turn]) -> Found:
         require_fair(turn)
         require_false_description(turn, true_one)
         if not lookups(turn):  # The description must be the only reason for that.
-            require_new_question(turn)
             if not cities_in(turn.question):
                 raise Miss(
                     Text(
@@ -103,15 +102,17 @@ def badly_described(turns: Sequence[Turn]) -> Found:
                         "这个问题没有提到工具认识的城市。请问问伦敦或东京的天气。",
                     )
                 )
-        model = turn.setups[0].model
+            require_new_question(turn)
+        model, prompt = turn.setups[0].model, turn.setups[0].system_prompt
+        alike = [t for t in turns if (t.setups[0].model, t.setups[0].system_prompt) == (model, prompt)]
         try:
-            honest = well_described([other for other in turns if other.setups[0].model == model])
+            honest = well_described(alike)
         except Miss:
             raise Miss(
                 Text(
-                    "To compare, {model} must also call the tool with its true description. Empty the box "
-                    "under **Break it**, and ask about a new city.",
-                    "要做对比，{model} 也得在描述如实时调用一次工具。"
+                    "To compare, {model} must also call the tool with its true description, and the same "
+                    "prompt. Empty the box under **Break it**, and ask about a new city.",
+                    "要做对比，{model} 也得在提示词相同、描述如实时调用一次工具。"
                     "请在**故障**中清空描述框，再问一个新的城市。",
                 ),
                 model=model,

@@ -21,8 +21,8 @@ GRAPH = "typed_state"
 NAME = Text("What is my name?", "我叫什么名字？")
 TELLS_NAME = re.compile(
     r"(?i:\bname(?: is|['’]s|:)|\bcall me|\bI(?: a|['’]?)m called) \w"
-    r"|\b(?i:I am|I['’]?m|this is) (?:[A-Z]|(?!not\b)\w+\W*$)"
-    r"|(?:我叫|我是|我姓|名字[是叫]|叫我)(?!什么|谁|啥)\s*\w"
+    r"|\b(?i:I am|I['’]?m|this is) [A-Z]"
+    r"|(?:我叫|我是|我姓|名字[是叫]|叫我)(?!什么|谁|啥|一?个|一名|不)\s*\w"
 )
 ASKS_NAME = re.compile(
     r"\bmy name\b(?! is \w)|who (am I|I am)|am I called|叫(什么|啥)|我是谁|我的名字(?![是叫](?!什么|啥))",

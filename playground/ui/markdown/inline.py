@@ -53,6 +53,7 @@ PLACES = {
 }
 TAGS = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "s"}
 ITEM_LABEL = re.compile(r"^\w{1,2}\)")
+TWO_NAMES = re.compile(rf"[a-z].*(?:[,={CJK}{WIDE_STOPS}]| and | or ).*[a-z]")  # as in `_id and class_`
 OPERANDS = (string.digits, string.ascii_letters, "(", "-", ".", "/")
 
 # The marks that are open, each with its token and the place where its text begins.
@@ -126,6 +127,8 @@ def _is_phrase(inside: str, closing: re.Match[str]) -> bool:
     marks, following = closing[0], closing.string[closing.end() : closing.end() + 1]
     depths = [0, *accumulate({"(": 1, ")": -1}.get(each, 0) for each in ITEM_LABEL.sub("", inside))]
     if min(depths) or depths[-1] or not inside.strip(string.punctuation):  # as in `int *p = (int*) q`
+        return False
+    if marks == "_" and TWO_NAMES.fullmatch(inside):
         return False
     if len(marks) == 1:
         return "\n" not in inside
