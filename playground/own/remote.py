@@ -1,5 +1,6 @@
 """The graphs of a running LangGraph server."""
 
+import math
 import os
 import time
 from asyncio import AbstractEventLoop
@@ -53,17 +54,27 @@ class Assistant:
         self.origin, self._id, self._client = url, id, client
         self.loop: AbstractEventLoop | None = shared_loop()
         self._served: Served | None = None
-        self._asked = 0.0
+        self._fault: Refusal | None = None  # kept too, or a hung server would cost a timeout at each look
+        self._asked = -math.inf
 
     def load(self) -> Served:
-        if not self._served or time.monotonic() - self._asked > FRESH_SECONDS:
-            with server_faults(self.origin):
-                assistants = self._client.assistants
-                now = assistants.get_graph(self._id), assistants.get_schemas(self._id)
-            if not self._served or now != (self._served.drawing, self._served.schemas):
-                self._served = Served(self.origin, self._id, *now)
+        if time.monotonic() - self._asked > FRESH_SECONDS:
+            try:
+                self._served, self._fault = self._ask(), None
+            except Refusal as refusal:
+                self._fault = refusal
             self._asked = time.monotonic()
+        if self._fault:
+            raise self._fault.with_traceback(None)
+        assert self._served
         return self._served
+
+    def _ask(self) -> Served:
+        with server_faults(self.origin):
+            assistants = self._client.assistants
+            now = assistants.get_graph(self._id), assistants.get_schemas(self._id)
+        is_same = self._served and now == (self._served.drawing, self._served.schemas)
+        return self._served if self._served and is_same else Served(self.origin, self._id, *now)
 
 
 def add_url(url: str) -> list[str]:
