@@ -32,7 +32,7 @@ def excerpt(frame: Frame, positions: range, alone: bool = False) -> Recording:
         own = list(group)
         copier.copy(run, [branch.steps[position] for position in own], branch.endings.get(own[-1], run))
     position = min(max(frame.position, positions.start), positions[-1]) - positions.start
-    return Recording(copier.trace, 0, position, partial=alone)
+    return Recording(copier.trace, 0, position, partial=alone and may_hold_the_past(branch))
 
 
 def to_continue(frame: Frame, partial: bool) -> Trace:

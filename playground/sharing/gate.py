@@ -16,6 +16,7 @@ from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 from pydantic import BaseModel
 
 from playground.i18n import _
+from playground.refusal import Refusal
 from playground.sharing import patterns
 from playground.sharing.known import Secret, is_word, spellings
 from playground.sharing.patterns import Find
@@ -24,7 +25,8 @@ from playground.trace import events as ev
 T = TypeVar("T")
 
 MARK = "[key]"
-MOST_SPELLED = 200  # secrets whose every spelling is sought; the rest are sought as they were found
+MOST_SPELLED, LONGEST_SPELLED = 200, 500  # other secrets that are found are sought in fewer spellings
+MOST_CHARACTERS = 1_000_000  # in all that are found, since searching for them takes memory
 MOST_NAMED = 8
 ESCAPE = re.compile(r"(\\[nrt]|%[0-9A-Fa-f]{2})$")
 GROUPS = re.compile(r"(api_?keys|secrets|passwords)$")  # each of their entries is a secret
@@ -36,7 +38,7 @@ class Gate:
     def __init__(self, known: Iterable[Secret]) -> None:
         self.removed: dict[str, None] = {}  # the names of the secrets, in order; "" for those with none
         self._names: dict[str, str] = {}  # of the secret behind each spelling
-        self._spelled = 0
+        self._found = self._length = 0  # how many secrets were found, and their characters
         self._search: AhoCorasick | None = None
         self._finds: dict[str, list[Find]] = {}
         self._keys: dict[str, str] = {}
@@ -80,12 +82,17 @@ class Gate:
         for find in self._found_in(text, name):
             secret = text[find.start : find.end]
             if secret not in self._names and patterns.is_distinctive(secret, find.name):
-                self._spelled, self._search = self._spelled + 1, None
-                for value in _readings(secret):
-                    is_spelled = self._spelled <= MOST_SPELLED
-                    for spelling in spellings(Secret(value, find.name)) if is_spelled else [value]:
-                        self._names.setdefault(spelling, find.name)
+                self._add(secret, find.name)
         return text
+
+    def _add(self, secret: str, name: str) -> None:
+        self._found, self._length, self._search = self._found + 1, self._length + len(secret), None
+        if self._length > MOST_CHARACTERS:
+            raise Refusal("too_many_secrets", limit=MOST_CHARACTERS)
+        is_spelled = self._found <= MOST_SPELLED and len(secret) <= LONGEST_SPELLED
+        for value in _readings(secret):
+            for spelling in spellings(Secret(value, name)) if is_spelled else [value]:
+                self._names.setdefault(spelling, name)
 
     def _known_in(self, text: str) -> Iterator[Find]:
         self._search = self._search or AhoCorasick(

@@ -14,7 +14,7 @@ from playground.sharing import patterns
 
 PASSCODE = "PLAYGROUND_LEND_PASSCODE"
 SHORTEST_PASSWORD = 4
-SHORTEST_PIECE, LONGEST_CUT = 12, 200  # of a secret that was clipped
+SHORTEST_PIECE, LONGEST_CUT = 12, 100  # of a secret that was clipped
 
 
 @dataclass(frozen=True)

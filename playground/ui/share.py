@@ -44,7 +44,7 @@ def open_dialog(viewer: Viewer, frame: Frame | None, topology: Topology) -> None
         with setup_tab, explained():
             _setup(viewer)
         if files_tab.open:
-            with files_tab:
+            with files_tab, explained():
                 _downloads(viewer, frame, topology, trace_file)
         if export_tab.open:
             with export_tab, explained():

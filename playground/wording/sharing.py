@@ -22,6 +22,10 @@ FAULTS = {
         "The trace file would be larger than {limit} MB, which no playground opens."
         " Share the transcript, or ask again in a new conversation."
     ),
+    "too_many_secrets": N_(
+        "This run holds over {limit:,} characters that look like secrets, which is too many to remove."
+        " Share a run without that data."
+    ),
     "cannot_share": N_("No playground could open this trace ({detail}). Share the transcript instead."),
     "bad_base_url": N_(
         "The base URL is not a plain http(s) address. Give one like https://my-app.streamlit.app."

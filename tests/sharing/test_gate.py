@@ -9,6 +9,7 @@ import pytest
 from playground.graphs import GRAPHS, source
 from playground.keys import Keyring
 from playground.own.mcp_config import read_servers
+from playground.refusal import Refusal
 from playground.sharing.gate import Gate
 from playground.sharing.known import owners_secrets, visitors_secrets
 
@@ -161,6 +162,13 @@ def test_what_only_resembles_a_secret_stays(innocent):
 
 def test_the_link_that_makes_someone_the_owner_loses_its_secret():
     assert cleaned("http://localhost:8501/#owner=" + "3f" * 32) == "http://localhost:8501/#[key]"
+
+
+def test_thousands_of_secrets_are_all_removed_and_far_more_are_refused():
+    tokens = [f"t{number:08}x" for number in range(3000)]
+    assert cleaned([tokens, [{"token": each} for each in tokens]])[0] == ["[key]"] * 3000
+    with pytest.raises(Refusal, match="too_many_secrets"):
+        cleaned({"password": "a1" * 500_001})
 
 
 def test_keys_of_a_dict_are_cleaned_and_stay_apart():
