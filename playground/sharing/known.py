@@ -62,9 +62,19 @@ def _in_setting(name: str, value: str, is_secret: bool) -> Iterator[Secret]:
         value = value[scheme.end() :]
     is_short_one = patterns.PASSWORD.search(name) or patterns.looks_random(value, SHORTEST_PASSWORD)
     is_long_enough = len(value) >= (SHORTEST_PASSWORD if is_short_one else SHORTEST_SECRET)
-    if is_secret and is_long_enough and not patterns.ORDINARY.fullmatch(value):
+    if is_secret and is_long_enough and not patterns.ORDINARY.fullmatch(value) and not _is_field(name, value):
         yield Secret(value, name)
         yield from (Secret(each, name) for each in re.split(r"[,;\s]+", value) if patterns.looks_random(each))
+
+
+def _is_field(name: str, value: str) -> bool:
+    """A setting such as `memory_key="chat_history"` names a field of the state."""
+    words = patterns.snake(name)
+    return (
+        words.endswith("_key")
+        and not patterns.SURE.search(words)
+        and bool(re.fullmatch("[a-z_]{,15}", value))
+    )
 
 
 def is_word(spelling: str) -> bool:

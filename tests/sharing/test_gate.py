@@ -43,6 +43,11 @@ def test_a_known_secret_is_removed_when_it_is_clipped_or_in_base64():
         ({"PLAYGROUND_DATABASE_URL": "host=db password=tiger user=app"}, "tiger, tigers", "[key], tigers"),
         ({"PLAYGROUND_LEND_PASSCODE": "4711"}, "Code 4711, order 147110", "Code [key], order 147110"),
         ({"PLAYGROUND_LEND_PASSCODE": "芝麻开门"}, "说芝麻开门吧", "说[key]吧"),
+        (
+            {"MEMORY_KEY": "chat_history", "API_KEY": "open_sesame"},
+            "chat_history open_sesame",
+            "chat_history [key]",
+        ),
         ({"SHOP_KEYS": f"{LONG},{LONG[::-1]}"}, LONG[::-1], "[key]"),
         (
             {"PWD": "/home/someone", "OPENAI_API_KEY": "none"},
