@@ -29,6 +29,7 @@ MOST_SPELLED, LONGEST_SPELLED = 200, 500  # other secrets that are found are sou
 MOST_CHARACTERS = 1_000_000  # in all that are found, since searching for them takes memory
 MOST_NAMED = 8
 ESCAPE = re.compile(r"(\\[nrt]|%[0-9A-Fa-f]{2})$")
+NEEDED_KEYS = {"messages", "role", "content", "name", "detail"}  # to draw a run, whatever a password is
 GROUPS = re.compile(r"(api_?keys|secrets|passwords)$")  # each of their entries is a secret
 
 
@@ -113,8 +114,8 @@ class Gate:
         return "".join([*pieces, text[reached:]]) if pieces else text
 
     def _cleaned_key(self, key: str) -> str:
-        """A plain word stays, as code may need it. Keys that differed still differ."""
-        if is_word(key) and key.isalpha():
+        """Keys that differed still differ."""
+        if key in NEEDED_KEYS:
             return key
         if key not in self._keys and (cleaned := self._cleaned(key, "")) != key:
             self._keys[key] = f"{cleaned} {len(self._keys) + 1}"

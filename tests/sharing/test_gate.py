@@ -179,6 +179,7 @@ def test_thousands_of_secrets_are_all_removed_and_far_more_are_refused():
 def test_keys_of_a_dict_are_cleaned_and_stay_apart():
     assert list(cleaned({f"sk-{LONG}": 1, f"hf_{LONG}": 2}).values()) == [1, 2]
     assert LONG not in str(cleaned({f"sk-{LONG}": 1}))
+    assert cleaned({"tiger": 1}, DB_PASSWORD="tiger") == {"[key] 1": 1}
 
 
 def test_the_report_names_what_was_removed_and_nothing_else():
