@@ -62,7 +62,7 @@ def outline(db: sqlite3.Connection, table: str, examples: int) -> str:
     lines = [f"Table {quoted(table)}:"]
     for column, kind in db.execute("SELECT name, type FROM pragma_table_info(?)", (table,)).fetchall():
         values = []
-        if kind in ("TEXT", "NUMERIC") and examples:
+        if kind in ("TEXT", "NUMERIC") and examples:  # the second is numbers with a few words among them
             first = f"SELECT {quoted(column)} AS value FROM {quoted(table)} LIMIT 200"
             is_short = "typeof(value) = 'text' AND length(value) <= 30"
             short = f"SELECT DISTINCT value FROM ({first}) WHERE {is_short} LIMIT {examples}"
@@ -118,11 +118,7 @@ def notes(db: sqlite3.Connection, sql: str, read: set[tuple[str, str]]) -> str:
     )
     for table in (each for each in table_names(db) if each.lower() in tables):
         for column, kind in db.execute("SELECT name, type FROM pragma_table_info(?)", (table,)):
-            if (
-                kind in ("TEXT", "NUMERIC")
-                and column.lower() in added
-                and (table.lower(), column.lower()) in read
-            ):
+            if kind in ("TEXT", "NUMERIC") and column.lower() in added:
                 found.append((table, f"“{column}” holds text, of which SQLite adds only the leading digits."))
         select = 'SELECT "column", text FROM _notes WHERE about = ? ORDER BY rowid'
         for column, text in db.execute(select, (table,)) if has_notes(db) else ():

@@ -126,3 +126,8 @@ def test_a_row_that_adds_up_against_the_odds_is_left_out_whatever_it_is_called(f
 )
 def test_a_row_that_could_be_data_stays_and_any_doubt_is_named(file, last_column, notes):
     check(file, last_column, notes)
+
+
+def test_a_row_that_is_left_out_has_no_say_in_the_types():
+    [table] = tables("year,n / 2025,4 / 2026,9 / Average,6.5")
+    assert [column[:2] for column in table.columns] == [("year", "INTEGER"), ("n", "INTEGER")]

@@ -54,8 +54,7 @@ DOUBTS = {
     "mixed_units": N_("“{column}” mixes units ({units}), so it is text and cannot be added or compared."),
     "could_be_codes": N_(
         "“{column}” was read as numbers, but {value} could be a code or a version. The column "
-        "“{copy}” has the "
-        "text."
+        "“{copy}” has the text."
     ),
     "kept_as_text": N_(
         "“{column}” is text, because of values such as {value}. It sorts and compares by characters, not by "

@@ -81,7 +81,9 @@ def numeral(cell: str) -> Numeral | None:
         number = sign * float(digits.translate(AS_PYTHON[mark]) + (found["exponent"] or ""))
         return round(number * SCALES[found["scale"]], 6) if found["scale"] else number
 
-    read = Numeral(value("."), value(","), found["before"] or found["after"] or "")
+    with_point = value(".")
+    with_comma = value(",") if "." in digits or "," in digits else with_point
+    read = Numeral(with_point, with_comma, found["before"] or found["after"] or "")
     return None if read[:2] == (None, None) else read
 
 

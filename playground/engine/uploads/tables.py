@@ -53,7 +53,7 @@ def _table(rows: list[Row], separator: str, file: str) -> tuple[list[Column], li
     names = _names([titles[at] for at in used])
     usual = habits(zip(names, zip(*(row.cells for row in body[:1000]), strict=True), strict=False), separator)
 
-    readings = _read(names, body, usual)
+    readings = [_read(name, at, body, usual) for at, name in enumerate(names)]
     totals = find_totals(body, readings)
     left_out = totals.sure | totals.likely
     remarks, derived = _after_last_total(body, readings, left_out)
@@ -67,10 +67,9 @@ def _table(rows: list[Row], separator: str, file: str) -> tuple[list[Column], li
         notes += about_rows(code, (body[at] for at in sorted(places)))
     notes += about_rows("footer", [*(body[at] for at in sorted(remarks)), *footer])
     if left_out := left_out | remarks:
-        # The label of a total would have made a column of dates or numbers look like something else.
         body = [row for at, row in enumerate(body) if at not in left_out]
-        del readings  # to make room for the second reading
-        readings = _read(names, body, usual)
+        for at, name in enumerate(names):
+            readings[at] = _without(readings[at], left_out) or _read(name, at, body, usual)
     return _columns(readings), notes + _doubts(body, readings) + [
         note for each in readings for note in each.notes
     ]
@@ -90,12 +89,19 @@ def _names(titles: list[str]) -> list[str]:
     return list(names.values())
 
 
-def _read(names: list[str], body: list[Row], usual: Habits) -> list[Reading]:
-    lines = [row.line for row in body]
-    return [
-        ColumnReader(name, [row.cells[at] for row in body], lines, usual, is_first=not at).read()
-        for at, name in enumerate(names)
-    ]
+def _read(name: str, at: int, body: list[Row], usual: Habits) -> Reading:
+    cells, lines = [row.cells[at] for row in body], [row.line for row in body]
+    return ColumnReader(name, cells, lines, usual, is_first=not at).read()
+
+
+def _without(reading: Reading, left_out: set[int]) -> Reading | None:
+    """None if the column must be read again, since the label of a total or an average may have swayed it."""
+    kind, (column, *_copy), notes = reading
+    values = [value for at, value in enumerate(column.values) if at not in left_out]
+    has_fractions = any(isinstance(value, float) and not value.is_integer() for value in values)
+    if kind == "text" or notes or (column.type == "REAL" and not has_fractions):
+        return None
+    return Reading(kind, [column._replace(values=values)], [])
 
 
 def _columns(readings: Sequence[Reading]) -> list[Column]:

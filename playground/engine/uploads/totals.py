@@ -170,8 +170,9 @@ def _runs(
             starts = [last, outer, top, doubted, *filter(None, map(after_totals.get, sums))]
             if group.rows + 1 < now.rows or labels[at] in (None, label):
                 starts.append(group)
-            is_mean = bool(words.AVERAGE.search(marks[at].word))
-            if start := next((each for each in starts if _adds_up(values, each, now, steps, is_mean)), None):
+            if start := next(
+                (each for each in starts if _adds_up(values, each, now, steps, marks[at])), None
+            ):
                 lengths[at] = now.rows - start.rows
                 outer, last = outer if start is last else now, now
                 after_totals |= dict.fromkeys(enumerate(now.sums), now)
@@ -201,11 +202,11 @@ def _is_close(value: int, total: int, terms: int, step: int) -> bool:
     )
 
 
-def _adds_up(values: Amounts, start: Run, end: Run, steps: list[int], is_mean: bool) -> bool:
-    """One column is enough, since the others may hold rates or prices. A single row must match in all."""
+def _adds_up(values: Amounts, start: Run, end: Run, steps: list[int], mark: Mark) -> bool:
+    """Under a word such as "total", one column is enough, since the others may hold rates or prices."""
     if not (length := end.rows - start.rows):
         return False
-    matches = []
+    matches, is_mean = [], words.AVERAGE.search(mark.word)
     for at, value in enumerate(values):
         total, terms = end.sums[at] - start.sums[at], end.counts[at] - start.counts[at]
         if value and is_mean:
@@ -214,7 +215,9 @@ def _adds_up(values: Amounts, start: Run, end: Run, steps: list[int], is_mean: b
             matches.append(_is_close(value, total, terms, steps[at]))
     if not any(values):
         return start.sums == end.sums and length > 1
-    return any(matches) if length > 1 else all(matches)
+    if length == 1:
+        return all(matches)
+    return any(matches) if mark.word or mark.is_merged else 2 * sum(matches) >= len(matches)
 
 
 def _unmarked(order: list[int], columns: list[Amounts], found: Totals) -> None:
