@@ -11,13 +11,14 @@ from playground.trace.log import Step
 from playground.ui.markup import node_name, with_code
 
 LONGEST_CHANGE = 32
+MOST_REASONS = 20  # more than the line can show
 
 
 def why(frame: Frame) -> h.Node:
     """Why the edge into this step was taken, or at a pause the edge out of it, from the run's own facts."""
     step = frame.step
     if frame.held_hops:
-        return [[_reason(frame, hop, step), " "] for hop in frame.held_hops]
+        return [[_reason(frame, hop, step), " "] for hop in frame.held_hops[:MOST_REASONS]]
     if frame.failed:
         return with_code(_("{node} failed, so the run ended here.", node="{node}"), node=frame.failed[0])
     if step.nodes == [ev.START]:
@@ -30,7 +31,7 @@ def why(frame: Frame) -> h.Node:
         )
     step = step.within.step if step.within and not step.is_work else step
     earlier = frame.step_before(step)
-    reasons = [[_reason(frame, hop, earlier, step), " "] for hop in frame.hops if earlier]
+    reasons = [[_reason(frame, hop, earlier, step), " "] for hop in frame.hops[:MOST_REASONS] if earlier]
     if kept := ", ".join(dict.fromkeys(task.node for task in step.tasks if task.was_kept)):
         text = _("What {node} had finished is kept, and does not run again.", node="{node}")
         return with_code(text, node=kept)

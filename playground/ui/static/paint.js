@@ -74,7 +74,8 @@ function paintUnder(context, { drawing, frame, colour }) {
     paintBox(context, body, radius, active && colour[`${role}-tint`], colour[active ? role : "faint"]);
     context.setLineDash([]);
   }
-  const isTaken = (edge) => frame.edges.some(([from, to]) => from === edge.from && to === edge.to);
+  const taken = new Set(frame.edges.map((pair) => JSON.stringify(pair)));
+  const isTaken = (edge) => taken.has(JSON.stringify([edge.from, edge.to]));
   for (const edge of [...drawing.edges.filter((edge) => !isTaken(edge)), ...drawing.edges.filter(isTaken)]) {
     context.strokeStyle = context.fillStyle = colour[isTaken(edge) ? "ink" : "faint"];
     context.lineWidth = isTaken(edge) ? 2.4 : 1.3;
