@@ -3,12 +3,14 @@
 // Storage throws in some embedded frames. The page then works, but forgets on a reload.
 function remember(storage, name, value) {
   const key = `agent-playground.${name}`;
-  const fallback = (window.playground.unstored ??= {});
+  const unstored = (window.playground.unstored ??= {});
+  if (value !== undefined) unstored[name] = value;
   try {
-    if (value !== undefined) window[storage].setItem(key, value);
-    return fallback[name] ?? window[storage].getItem(key);
+    if (name in unstored) window[storage].setItem(key, unstored[name]);
+    delete unstored[name];
+    return window[storage].getItem(key);
   } catch {
-    return (fallback[name] = value ?? fallback[name] ?? null);
+    return unstored[name] ?? null;
   }
 }
 
@@ -35,10 +37,11 @@ async function fetchSecret(port) {
 
 async function greet(shared, { session, port }) {
   const secrets = [remember("localStorage", "owner"), port && (await fetchSecret(port))];
+  const token = remember("localStorage", "token");
   return {
     session,
     typed: shared.typed,
-    token: remember("localStorage", "token") ?? remember("localStorage", "token", session),
+    token: /^[0-9a-f]{32}$/.test(token) ? token : remember("localStorage", "token", session),
     secrets: secrets.filter(Boolean),
     progress: remember("localStorage", "progress"),
     conversation: remember("sessionStorage", "conversation"),
@@ -61,7 +64,7 @@ function watchConnection(shared) {
   takeSecretFromAddress();
   window.addEventListener("hashchange", () => takeSecretFromAddress() && location.reload());
   window.addEventListener("pagehide", () => {
-    const text = questionBox()?.value;
+    const text = questionBox()?.value.replace(/\p{Surrogate}/gu, "\ufffd"); // The server refuses half a pair.
     if (text || shared.typed) remember("sessionStorage", "question", text ?? "");
     keepFieldInFocus();
   });
