@@ -17,6 +17,7 @@ from playground.choices import READERS, read_setup, write_setup
 from playground.settings import MAX_TEXT
 from playground.sharing import link
 from playground.trace.events import Mock
+from playground.ui.address import parameters
 from playground.ui.ownership import ownership
 from playground.ui.site import open_site
 from playground.ui.study import read_progress
@@ -51,7 +52,7 @@ class Tab(BaseModel):
     def of(cls, viewer: Viewer) -> Self:
         setup = viewer.desk.setup
         return cls(
-            address=viewer.address(setup),
+            address=parameters(viewer, setup),
             setup=write_setup(setup.model_copy(update={"mocks": ()}), whole=True),
             mocks=[Mock(name=mock.name) for mock in setup.mocks],
             borrowed=list(viewer.mocks.borrowed.values()),

@@ -13,6 +13,7 @@ from playground.trace.events import Topology
 from playground.trace.frame import Frame
 from playground.ui import (
     actions,
+    address,
     branches,
     bridge,
     composer,
@@ -53,7 +54,7 @@ def playground(viewer: Viewer, action: dict[str, Any], guide: Guide | None = Non
     if viewer.notices and not had_menus:  # filling them later would take the notices away
         viewer.has_menus = True
         st.rerun()
-    viewer.write_url()
+    address.write_url(viewer)
     viewer.look()
     busy = viewer.busy  # read before the frame, so that a run that ends in between is not missed
     frame = viewer.frame()

@@ -9,7 +9,7 @@ import streamlit as st
 from playground import access, i18n
 from playground.engine.visitors import for_visitor
 from playground.i18n import LANGUAGES, _
-from playground.ui import bridge, reconnection, tool_sources, warming
+from playground.ui import address, bridge, reconnection, tool_sources, warming
 from playground.ui.arrival import Tab, arrive
 from playground.ui.ownership import ownership
 from playground.ui.pacing import give_way
@@ -89,7 +89,7 @@ def show(page: Callable[[Viewer], None], name: str) -> None:
     if name != "lessons":
         viewer.leave_lesson()
     viewer.refresh_mocks()
-    viewer.write_language()
+    address.write_language(viewer)
     bridge.mount(viewer)
     if st.context.is_embedded:
         _name_drawer(_("State"), _("State"), NO_HEADER)

@@ -18,7 +18,7 @@ from playground.i18n import _
 from playground.keys import SERVICES
 from playground.tools import TOOLS
 from playground.trace.events import Mock
-from playground.ui import drafts, files, keys, tool_editor, tool_menu, tool_sources
+from playground.ui import address, drafts, files, keys, tool_editor, tool_menu, tool_sources
 from playground.ui.binding import member
 from playground.ui.forms import arguments_form, json_switch
 from playground.ui.markup import LONGEST_SHOWN, clip, json_text
@@ -58,7 +58,7 @@ def _bench(viewer: Viewer) -> Bench:
 
 
 def page(viewer: Viewer) -> None:
-    viewer.write_url()
+    address.write_url(viewer)
     bench = _bench(viewer)
     origins = tool_menu.origins(viewer)
     names = tool_names(viewer.setup, not viewer.is_owner)

@@ -13,7 +13,7 @@ from typing import Any
 import streamlit as st
 
 from playground import i18n
-from playground.choices import adopted, graph_names, read_setup, ticked, with_graph, write_setup
+from playground.choices import adopted, graph_names, read_setup, ticked, with_graph
 from playground.engine.addresses import network_of
 from playground.engine.agent import look_at
 from playground.engine.caller import CONTROLS, Caller
@@ -26,13 +26,11 @@ from playground.i18n import N_, _
 from playground.keys import Keyring, visitor_keyring
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT
-from playground.sharing import link
 from playground.sharing.recording import Recording
 from playground.trace.branch import Branch
 from playground.trace.events import Setup
 from playground.trace.frame import Frame
 from playground.trace.log import Run, Trace
-from playground.ui.gate import gate_for
 from playground.ui.mock_tools import MockTools
 from playground.ui.site import open_site
 from playground.ui.study import Progress, Study
@@ -40,7 +38,7 @@ from playground.ui.typed import Typed, admission, recall_typed, store_url
 from playground.ui.widgets import error
 
 PAGE_OF_TURNS = 15
-DESK = ("setup", "hidden", "recording", "_link", "run", "cursor")  # put back after a lesson
+DESK = ("setup", "hidden", "recording", "packed", "run", "cursor")  # put back after a lesson
 HIDEABLE = {
     "graph": N_("Graph"),
     "model": N_("Model"),
@@ -62,7 +60,6 @@ class Viewer:
     def __init__(self, is_owner: bool, token: str, typed_in_page: Typed) -> None:
         """`token` names the browser. `arrival.py` restores what the address and the tab hold."""
         self.site, self.is_owner, self.token = open_site(), is_owner, token
-        self.recognised = True
         self.is_arriving = True  # until the page has caught up with what the tab holds
         self.notices: list[Refusal] = []
         self.preferences = Preferences(self.site.library.store, self.owner)
@@ -155,7 +152,7 @@ class Viewer:
     def open(self, conversation: Conversation) -> None:
         self.conversation = conversation
         self.recording: Recording | None = None  # while there is one, it is shown in the conversation's place
-        self._link = ""
+        self.packed = ""  # the recording as its link has it
         self.turns_shown = PAGE_OF_TURNS
         self.dialog: Callable[[], None] | None = None
         self.compare_later: tuple[int, int] | None = None  # two runs, to compare once the second ends
@@ -166,7 +163,7 @@ class Viewer:
 
     def replay(self, recording: Recording, packed: str = "") -> None:
         self.start_afresh()
-        self.recording, self._link = recording, packed
+        self.recording, self.packed = recording, packed
         self.show_branch(recording.run)
         self.move(recording.position)
 
@@ -294,38 +291,13 @@ class Viewer:
         if not self.is_arriving:  # or a rerun is about to replace this page
             self.notices = []
 
-    def address(self, setup: Setup, base: Setup | None = None) -> dict[str, str]:
-        """People pass the address on, so a text that holds a secret stays out of it. The tab keeps that."""
-        texts = write_setup(setup, base=base)
-        if free := texts.keys() & {"system_prompt", "descriptions", "mocks"}:
-            gate = gate_for(self)
-            secret = {name for name in free if gate.clean(texts[name]) != texts[name]}
-            return {name: text for name, text in texts.items() if name not in secret}
-        return texts
 
-    def write_url(self) -> None:
-        wanted = {link.PARAMETER: self._link} if self._link else self.address(self.setup)
-        if self.study:
-            wanted = {"lesson": self.study.slug} | self.address(self.setup, self.study.setup)
-        elif self.hidden:
-            wanted["hide"] = ",".join(self.hidden)
-        if "lang" in st.query_params:
-            wanted["lang"] = self.language
-        if st.query_params.to_dict() != wanted:
-            st.query_params.from_dict(wanted)
-
-    def write_language(self) -> None:
-        """So that a reload of any page keeps a language that the browser would not give."""
-        if st.query_params.get("lang", _browsers_language()) != self.language:
-            st.query_params["lang"] = self.language
-
-
-def _browsers_language() -> str:
+def browsers_language() -> str:
     return i18n.known(st.context.locale or "") or "en"
 
 
 def first_language() -> str:
-    return i18n.known(st.query_params.get("lang", "")) or _browsers_language()
+    return i18n.known(st.query_params.get("lang", "")) or browsers_language()
 
 
 def current_viewer() -> Viewer:
