@@ -55,6 +55,14 @@ def test_the_demo_model_passes_the_notes_on(tools_over):
     assert answer.split("\n\n") == ["The query returned:", "- item: Cog, price: 110", TOTALS, NO_PRICE]
 
 
+def test_the_demo_model_gives_the_notes_in_chinese_to_a_chinese_question(tools_over):
+    answer = Conversation(tools_over(FILES)).ask("shop 表里 price 最高的是哪个？")
+    assert answer.split("\n\n")[2:4] == [
+        "注意，shop：这些行是合计或平均值，未计入（第 5 行“Total | 119”）。",
+        "注意，shop 的“price”列：这些单元格没有可用的值，记为空值（第 3 行“TBD”）。",
+    ]
+
+
 def test_scanned_pages_among_pages_of_text_are_named(tools_over, folder):
     document, scan = map(pypdfium2.PdfDocument, [SAMPLES.parent / "routes.pdf", FIXTURES / "scanned.pdf"])
     for _ in range(2):

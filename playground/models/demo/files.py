@@ -38,6 +38,21 @@ WEB = r"\b(?:web|internet|online|wikipedia|news)\b|网上|百科|新闻"
 TYPED_SQL = re.compile(r"(?:select\s.*\bfrom|with\s.*\bselect)\b.*", re.IGNORECASE | re.DOTALL)
 CITED = re.compile(r"(?:\A|\n\n)\[(.{1,200}, [^,\n]{1,30})\]\n")
 NOTES = "\n\nNote on "
+GISTS = {
+    "Left out as totals": "这些行是合计或平均值，未计入",
+    "Left out, since their numbers": "这些行像是合计，未计入，但也可能是数据",
+    "Left out": "这些行不是数据，未计入",
+    "Kept as data": "这些行已计入，但可能不是数据",
+    "The sheet holds": "这只是工作表中几个表格里的一个",
+    "counted once": "合并单元格中的数字只计一次",
+    "Blank cells": "空白单元格记为空值，但也可能表示同上",
+    "are NULL": "这些单元格没有可用的值，记为空值",
+    "a code or a version": "已读作数字，但也可能是编号或版本号",
+    "decimals or thousands": "分不清小数点和千位分隔符，已按较可能的读法处理",
+    " is text": "是文本，不能按大小比较或相加",
+    "holds text": "是文本，相加的结果不可靠",
+    "cannot be searched": "有些页面没有文字，无法搜索",
+}
 MOST_ROWS = 10
 
 
@@ -140,9 +155,20 @@ def report(request: Request, step: Step, kind: Purpose) -> str:
     result, mark, rest = step.result.partition(NOTES)
     found = cite(request, step, result) if kind == "passages" else read_out(request, result)
     notes = (mark + rest).strip().splitlines()[:MOST_ROWS]
-    if notes and (heading := request.say("", "工具附带了以下说明（英文原文）：")):
-        notes.insert(0, heading)
+    if notes and request.chinese:
+        notes = [*dict.fromkeys(map(gist, notes)), "详情见工具的结果，或“工具”菜单中的“读取情况”。"]
     return "\n\n".join([found, *(clip(note, 600) for note in notes)])
+
+
+def gist(note: str) -> str:
+    """A note in Chinese: what it is about, what became of that, and the rows that it quotes."""
+    said, _, places = note.partition(" In the file: ")
+    subject = "".join(re.findall(r"^Note on (.+?): ", said)) or "文件"
+    if column := re.search(r"“[^”]*”", said):
+        subject += f" 的{column[0]}列"
+    words = next((chinese for english, chinese in GISTS.items() if english in said), "读法有附加说明，请核对")
+    places = re.sub(r"(\d+) more$", r"另有 \1 行", re.sub(r"\brow (\d+) “", r"第 \1 行“", places[:-1]))
+    return f"注意，{subject}：{words}" + (f"（{places.replace('”; ', '”；')}）。" if places else "。")
 
 
 def cite(request: Request, step: Step, result: str) -> str:
