@@ -32,6 +32,7 @@ def column(name, cells, separator="\t"):
         ("1.5  2,5  7.25", [1.5, 2.5, 7.25], "other_mark:3"),
         ("7  ?  TBD  k.A.  待定  —  #N/A", [7, *[None] * 6], "placeholders:3:4:5:6:7:8"),
         ("7  sold out  <5  20", [7, None, None, 20], "not_understood:3:4"),
+        ("7  $ -", [7, None], "placeholders:3"),
         ("7  auf Anfrage", [7, None], "not_understood:3"),
         ("2  500 g  7", [2, None, 7], "not_understood:3"),
     ],
@@ -100,11 +101,31 @@ def test_codes_and_versions_stay_as_they_are_written(name, cells):
 
 
 @pytest.mark.parametrize(
-    ("cells", "numbers"), [("1.20  2.5", [1.2, 2.5]), ("+44  +86", [44, 86]), ("250.0  250.00", [250, 250])]
+    ("cells", "numbers"),
+    [
+        ("1.20  2.5", [1.2, 2.5]),
+        ("+44  +86", [44, 86]),
+        ("250.0  250.00", [250, 250]),
+        ("22.04  22.10", [22.04, 22.1]),
+        ("1.29  1.30  1.31", [1.29, 1.3, 1.31]),
+    ],
 )
 def test_numbers_that_could_be_codes_keep_their_text_beside_them(cells, numbers):
     [table] = tables("x / " + cells.replace("  ", " / "))
     assert (values(table), noted(table)) == ({"x": numbers, "x as written": cells.split()}, "could_be_codes")
+
+
+@pytest.mark.parametrize(
+    "cells", ["21.50  22.10  19.75", "4.50  6.50", "0.05  0.10", "3.00  3.10", "20.04  22.04"]
+)
+def test_measurements_and_versions_that_lose_no_digit_get_no_note(cells):
+    assert column("x", cells) == (list(map(float, cells.split())), "")
+
+
+def test_a_version_that_a_workbook_shows_with_two_decimals_keeps_its_zero():
+    rows = [["Version", "price"], [22.04, 4.5], [22.1, 1.234]]
+    [table] = tables(workbook(rows, formats={0: "0.00", 1: "0.00"}))
+    assert values(table) == {"Version": ["22.04", "22.10"], "price": [4.5, 1.234]}
 
 
 def test_a_date_that_was_saved_as_a_count_of_days_is_named():

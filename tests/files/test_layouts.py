@@ -104,6 +104,7 @@ def test_the_header_is_found_and_joined(file, names, rows, notes):
         ("Konto,DE02 1203 / Zeitraum,März 2026 / ", "Endsaldo,1200"),
         ("Konto,Giro, / Inhaber,Ada Roy, / Saldo,1000.00,", " / Erstellt mit Kontoblick"),
         ("Konto,Giro / Saldo,12.50 / Dispo,500", "Seite 1 von 1"),
+        ("Konto,Giro, / Zeitraum,März 2026, / Saldo,80.00, / ", "Seite 1 von 1"),
         ("Compte,Courant", "Source : banque"),
         ("2026年3月流水 / 编制单位：财务部,,单位：元", "制表人：,王芳, / 审核：李强,,日期：2026-03-31"),
         ("户名：,王芳,账号：,6222 / ", "注：金额含税"),
@@ -160,6 +161,42 @@ def test_a_table_below_another_is_a_table_of_its_own():
         {"first": "1", "last": "3"},
         "one_of_several above_header:5",
     )
+
+
+def test_a_table_with_years_for_names_is_not_taken_for_the_title_of_the_next():
+    first, second = tables("shop,2023,2024 / A,41,52 / B,93,17 /  / zone,2025,2026 / N,8,33 / S,71,6")
+    assert (values(first)["2024"], values(second)["2025"]) == ([52, 17], [8, 71])
+
+
+@pytest.mark.parametrize(
+    ("file", "names"),
+    [
+        ("what,n,,who,h / Pen,4,,Al,8 / Ink,9,,Bo,7 / Pad,2,,, / Total,15,,,", ["who", "h"]),
+        ("what,n,,what,n / Pen,4,,Al,8 / Ink,9,,Bo,7 / Pad,2,,Total,15", ["what", "n"]),
+        ("what,n,,, / Pen,4,,, / Ink,9,,who,h / Pad,2,,Al,8 / ,,,Bo,7", ["who", "h"]),
+    ],
+    ids=range(3),
+)
+def test_tables_side_by_side_are_read_apart(file, names):
+    left, right = tables(file)
+    assert values(left) == {"what": ["Pen", "Ink", "Pad"], "n": [4, 9, 2]}
+    assert values(right) == dict(zip(names, [["Al", "Bo"], [8, 7]], strict=True))
+    assert right.notes[0][:2] == ("one_side", {"first": "4"})
+
+
+@pytest.mark.parametrize(
+    ("file", "notes"),
+    [
+        ("what,n,,who,h / Pen,4,,Al,8 / Ink,9,,Bo,7", "maybe_beside"),
+        ("what,n,,remark,by / Pen,4,,late,Al / Ink,9,,,", "maybe_beside"),
+        ("who,city / Al,Rye / Bo,Ely /  / part,colour / Pen,red / Ink,blue", "maybe_below:5"),
+        ("what,cost / Pen,4 / Ink,9 / who,hours / Al,8 / Bo,7", "maybe_below:4 not_understood:4"),
+        ("who,,a,b,,a,b / Al,,4,1,,8,3 / Bo,,9,5,,7,2", ""),
+    ],
+)
+def test_what_could_be_one_table_or_two_is_one_with_a_note(file, notes):
+    [table] = tables(file)
+    assert noted(table) == notes
 
 
 @pytest.mark.parametrize(

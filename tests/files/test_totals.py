@@ -122,6 +122,10 @@ def test_a_row_that_adds_up_against_the_odds_is_left_out_whatever_it_is_called(f
         ("n / 1 / 1 / 2 / 3 / 5 / 8", [1, 1, 2, 3, 5, 8], "possible_totals:4:7"),
         ("paste,n / Elmex,5 / Colgate Total,5 / Signal,7", [5, 5, 7], ""),
         ("who,note,n / a,x,1 / b,y,2 / c,,3 / d,z,9", [1, 2, 3, 9], ""),
+        ("who,note,n / a,x,1 / b,y,2 / c,x,4 / d,,7 / e,z,9 / f,y,3", [1, 2, 4, 7, 9, 3], ""),
+        ("who,n / a,13 / b,7 / c,3 / d,23", [13, 7, 3, 23], "possible_totals:5"),
+        ("who,n / a,219 / b,81 / c,119 / d,420", [219, 81, 119, 420], "possible_totals:5"),
+        ("who,a,n / a,74,621 / b,96,110 / c,19,321 / d,99,190", [621, 110, 321, 190], "possible_totals:2"),
     ],
 )
 def test_a_row_that_could_be_data_stays_and_any_doubt_is_named(file, last_column, notes):

@@ -40,7 +40,7 @@ def separator_of(text: str) -> str:
             return 0, 0  # one column, in which some values have a comma
         return max(((count, width) for width, count in Counter(widths).items() if width > 1), default=(0, 0))
 
-    first, *lines = text[:100_000].strip().splitlines()[:100]
+    first, *lines = text[:100_000].strip().splitlines()[:100] or [""]
     if not set(first) & set(SEPARATORS) and all(numeral(line.strip()) for line in lines if line.strip()):
         return "\t"  # one column of numbers, with decimal commas perhaps
     best = max(SEPARATORS, key=merit)

@@ -129,7 +129,7 @@ def _ends_preamble(above: list[Row], row: Row, below: list[Row]) -> bool:
         if has_gap:
             return True
         # A row of data may have "absent" for a score. It has no word for its date, and no score of "Score".
-        columns = value_columns(below)
+        columns = value_columns(_until_gap(below))
         is_telling = 0 in columns or any(words.AMOUNT.fullmatch(row.cells[at]) for at in columns)
         is_last = not _heads_values(below[0], below[1:])
         if (is_telling or not _could_name(above[0])) and is_last:
@@ -142,7 +142,9 @@ def _is_table(rows: list[Row]) -> bool:
     """Pairs of a name and a value have no column of one type below a word."""
     columns = zip(*(row.cells for row in rows), strict=True)
     return len(rows) > 2 and any(
-        is_word(name) and (all(map(numeral, cells)) or all(map(day, cells))) for name, *cells in columns
+        (is_word(name) or (name and _could_name(rows[0])))
+        and (all(map(numeral, cells)) or all(map(day, cells)))
+        for name, *cells in columns
     )
 
 

@@ -41,6 +41,13 @@ DOUBTS = {
     ),
     "after_total": N_("Kept as data, though they follow the last total and may be computed from it."),
     "lone_cells": N_("Kept as data, though they have one cell and could be headings or remarks."),
+    "maybe_below": N_(
+        "Kept as data, though they could be the header of another table. If so, give each its own sheet."
+    ),
+    "maybe_beside": N_(
+        "An empty column stands before “{first}”. Both sides were read as one table. If they are two, give "
+        "each its own sheet."
+    ),
     "blank_labels": N_("Blank cells of “{column}” are NULL, but they could mean the same as the cell above."),
     "not_understood": N_(
         "These cells of “{column}” were not understood, and are NULL. The column “{copy}” has their text."
@@ -71,6 +78,7 @@ DOUBTS = {
 REMARKS = {
     "hidden_sheets": N_("Sheets that Excel hides even from its Unhide menu were left out: {sheets}."),
     "one_of_several": N_("The sheet holds several tables. This one is rows {first} to {last} of it."),
+    "one_side": N_("The sheet holds tables side by side. This one was read from column {first} on."),
     "above_header": N_("Left out, since they stand above the header."),
     "header_rows": N_("These rows were joined into the names of the columns."),
     "repeated_header": N_("Left out, since they repeat the header."),

@@ -1,7 +1,7 @@
 """The cells in which Excel shows something else than calamine reads.
 
-Calamine gives no number formats, so a code shown as 007 would be 7. It also gives nothing for an error, or
-for a formula that was saved without its value.
+Calamine gives no number formats, so a code shown as 007 would be 7, and a version 22.10 would be 22.1. It
+also gives nothing for an error, or for a formula that was saved without its value.
 """
 
 import io
@@ -12,16 +12,21 @@ from collections.abc import Iterator, Mapping
 from functools import reduce
 from xml.etree import ElementTree
 
+from playground.engine.uploads.rows import Stored
+
 Shown = tuple[str, int, int, str]  # a sheet's name, a row and a column counted from 0, and the text
 
 # A format for codes has two or more zeros, and perhaps fixed text: 000, 00000-0000, "No. "0000.
-CODE_FORMAT = re.compile(r'(?=.*00)(?:[0 -]|\\.|"[^"]*")+')
+CODE_FORMAT = re.compile(r'(?=.*00)(?:[0 -]|\\.|"[^"]*")+|0\.00')
+TWO_DECIMALS = "0.00"  # Excel's own format number 2, which is how people make 22.1 look like 22.10
 PIECE = re.compile(r'\\(.)|"([^"]*)"|(.)')
 WITHOUT_VALUE = re.compile(rb' t="e"|</f>(?:</c>|<v ?/>|<v></v>)')
 
 
 def formatted(number: float, code_format: str) -> str:
     """Each zero takes a digit, and the first also takes those that are too many. Empty for a fraction."""
+    if code_format == TWO_DECIMALS:
+        return Stored(f"{number:.2f}") if round(number, 1) == number and not number.is_integer() else ""
     if not number.is_integer() or number < 0:
         return ""
     pieces = PIECE.findall(code_format)
@@ -62,7 +67,7 @@ def _in_xlsx(data: bytes) -> Iterator[Shown]:
     def elements(part: str, path: str) -> list[ElementTree.Element]:
         return ElementTree.fromstring(archive.read(part)).findall(path) if part in parts else []
 
-    formats = {
+    formats: dict[str | None, str] = {"2": TWO_DECIMALS} | {
         each.get("numFmtId"): each.get("formatCode", "")
         for each in elements("xl/styles.xml", "{*}numFmts/{*}numFmt")
     }

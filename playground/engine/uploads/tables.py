@@ -6,6 +6,7 @@ from typing import NamedTuple
 from playground.engine.uploads.columns import Column, ColumnReader, Habits, Reading, habits
 from playground.engine.uploads.footers import footer_start
 from playground.engine.uploads.headers import blocks, header
+from playground.engine.uploads.neighbours import sides, signs_of_another
 from playground.engine.uploads.notes import Note
 from playground.engine.uploads.rows import Row, Sheet, about_rows
 from playground.engine.uploads.totals import find_totals
@@ -31,10 +32,12 @@ def from_sheet(sheet: Sheet, file: str) -> Iterator[Table]:
     """The largest comes first, and so gets the plain name."""
     if any(len(row.filled) > MAX_COLUMNS for row in sheet.rows if row.length > MAX_COLUMNS):
         raise Refusal("upload_too_wide", name=file, limit=MAX_COLUMNS)
-    parts = sorted(blocks(sheet.rows), key=lambda rows: sum(len(row.filled) for row in rows), reverse=True)
-    for rows in parts:
+    parts = [(span, rows) for span, side in sides(sheet.rows).items() for rows in blocks(side)]
+    for span, rows in sorted(parts, key=lambda part: sum(len(row.filled) for row in part[1]), reverse=True):
         columns, notes = _table(rows, sheet.separator, file)
-        if len(parts) > 1:
+        if len(span) < len(sheet.rows[0].cells):
+            notes.insert(0, Note("one_side", {"first": str(span.start + 1)}))
+        if sum(other == span for other, _rows in parts) > 1:
             notes.insert(0, Note("one_of_several", {"first": str(rows[0].line), "last": str(rows[-1].line)}))
         yield Table(sheet.name, columns, notes)
 
@@ -70,9 +73,8 @@ def _table(rows: list[Row], separator: str, file: str) -> tuple[list[Column], li
         body = [row for at, row in enumerate(body) if at not in left_out]
         for at, name in enumerate(names):
             readings[at] = _without(readings[at], left_out) or _read(name, at, body, usual)
-    return _columns(readings), notes + _doubts(body, readings) + [
-        note for each in readings for note in each.notes
-    ]
+    notes += signs_of_another(body, readings, used) + _doubts(body, readings)
+    return _columns(readings), notes + [note for each in readings for note in each.notes]
 
 
 def _refuse_ragged(body: list[Row], width: int, file: str) -> None:

@@ -18,7 +18,8 @@ from playground.engine.uploads.rows import Covered, Row
 
 SCALE = 10**6  # amounts are whole millionths, so that sums are exact
 LARGEST = 1e15  # beyond it, a float's last digits are noise
-UNLIKELY = 20  # odds against chance
+UNLIKELY = 20  # odds against chance, for a note
+BEYOND_DOUBT = 100  # those odds times the numbers added, for leaving out a row that nothing marks
 
 Amounts = list[int | None]
 
@@ -138,7 +139,9 @@ def _marked(
 
     def fewest_rows(at: int) -> int:
         mark = marks[at]
-        return 1 if mark.is_whole else 2 if mark.word or mark.is_merged or not labels[at] else 3
+        if mark.word or mark.is_merged or not labels[at]:
+            return 1 if mark.is_whole else 2
+        return 3 if at == order[-1] else len(order)  # A blank cell alone is a sign only at the end.
 
     trusted = {marks[at] for at, length in lengths.items() if length >= fewest_rows(at)}
     # Subtotals that only lack a label vouch for each other, if they all add up.
@@ -230,13 +233,16 @@ def _unmarked(order: list[int], columns: list[Amounts], found: Totals) -> None:
             if (key := tuple(ends)) in tried or len(tried) > 12:
                 continue
             tried.add(key)
-            odds = [_odds(each, its, ends) for each, its in zip(ordered, sums, strict=True)]
+            columns_and_sums = list(zip(ordered, sums, strict=True))
+            odds = [_odds(each, its, ends, _step(each)) for each, its in columns_and_sums]
+            exact = [one for each, its in columns_and_sums if (one := _odds(each, its, ends, 0))]
             filled = sum(any(each[end] for end in ends) for each in ordered)
             matching, joint = sum(map(bool, odds)), prod(filter(None, odds))
-            terms = (len(order) - len(ends)) * matching
+            terms = (len(order) - len(ends)) * len(exact)
             rows = {order[end] for end in ends}
             is_whole = ends[-1] == len(order) - 1
-            if is_whole and joint >= UNLIKELY and terms >= 3 and 2 * matching >= filled:
+            is_across = matching >= min(2, filled) and 2 * matching >= filled
+            if is_whole and is_across and terms >= 3 and prod(exact) * terms > BEYOND_DOUBT:
                 found.likely.update(rows)
                 return
             if matching and (joint >= UNLIKELY or (is_whole and matching == filled)):
@@ -264,9 +270,12 @@ def _partitions(values: list[int], sums: list[int]) -> list[list[int]]:
     return [[end] for end in (count - 1, count - 2, count - 3) if end > 1] + ways
 
 
-def _odds(values: list[int], sums: list[int], ends: list[int]) -> float:
-    """Against these sums arising by chance: how many values each could have had. Zero if one is no sum."""
-    odds, step = 1.0, _step(values)
+def _odds(values: list[int], sums: list[int], ends: list[int], step: int) -> float:
+    """Against these sums arising by chance: how many values each could have had. Zero if one is no sum.
+
+    With a `step` of zero, the sums must be exact.
+    """
+    odds = 1.0
     for before, end in pairwise([-1, *ends]):
         terms = values[before + 1 : end]
         if not terms:  # a grand total, after the last subtotal

@@ -38,7 +38,7 @@ PERIOD = _any_of(
 )
 
 PLACEHOLDER = re.compile(
-    r"[-–—−_?？/.…*]+|n[./]?a\.?|n[./]?[dc]\.?|k\. ?a\.?|nan|null|none|tb[acd]|unknown|missing|pending"
-    r"|unbekannt|inconnu|#[a-z/0]+[!?]?|无|暂无|未知|不详|待定|缺失?",
+    r"[-–—−_?？/.…*]+|[$€£¥] *-|- *€|n[./]?a\.?|n[./]?[dc]\.?|k\. ?a\.?|nan|null|none|tb[acd]"
+    r"|unknown|missing|pending|unbekannt|inconnu|#[a-z/0]+[!?]?|无|暂无|未知|不详|待定|缺失?",
     re.IGNORECASE,
 )
