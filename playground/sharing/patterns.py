@@ -33,6 +33,7 @@ HARMLESS = re.compile(
 ORDINARY = re.compile(
     r"none|null|nil|true|false|yes|no|empty|unset|required|optional|redacted|str(ing)?|secretstr|int|any"
     r"|password|secret|token|bearer|basic|user|system|assistant|tools?|model|function|__start__|__end__"
+    r"|your[-_][a-z_-]+"
     r"|[*x•.…]+|\[(key|left out|redacted).*|\$?\{.*\}|<.*>|%s|(?-i:\$[A-Z_]+|[A-Z_]+_(KEY|TOKEN|PASSWORD))",
     re.IGNORECASE,
 )
@@ -42,10 +43,12 @@ ASSIGNMENT = re.compile(
     r"(?=[ktspac密口])(?P<word>(?:key|token|secret|pass(?:word|wd|code|phrase)?|pwd|auth(?:orization)?|cookie"
     r"|credential|appid|sig(?:nature)?|密码|口令|密钥)s?(?:_?\d\d?)?)"
     r"(?:\\{0,7}[\"']\]?|\*\*|`)?(?:: (?:str|SecretStr)(?: \| None)?(?= =))?"
-    r"(?:(?P<sign> ?(?:=>|[:：]|=(?!=)|%3D|>)(?:\*\*)? {0,8})|(?P<hint>, ?| ?== ?| is |[是为] ?| ))",
+    r"(?:(?P<sign> ?(?:=>|[:：]|=(?!=)|%3D|>)(?:\*\*)? {0,8})"
+    r"|(?P<hint>, ?| ?== ?| is:? | ?[是为][:：]? ?| +\| +| ))",
     re.IGNORECASE,
 )
 NAME_LETTERS = string.ascii_letters + string.digits + "_-"
+FIRST_WORD = re.compile(r"\b(api|access|secret|private|license|app) \Z", re.IGNORECASE)  # of "API key"
 LONGEST_NAME = 60
 QUOTE = re.compile(r"(?:SecretStr\(|\[|[bfr])?(\\{0,7}[\"'`])(?![\s,+)\]}])")
 BARE = re.compile(r"[!#-%*-+\--:=?-Z^_a-z|~]+")
@@ -63,7 +66,10 @@ SHAPE = re.compile(
     r")",
     re.ASCII,
 )
-IN_URL = re.compile(r"://[^\s/:@\"']*:([^\s/\"']+)@")
+LOGINS = (
+    re.compile(r"://[^\s/:@\"']*:([^\s/\"']+)@"),
+    re.compile(r"curl (?:.{0,200}? )?(?:-u|--user) [\"']?[^\s:]{1,100}:([^\s\"'\\`]+)"),
+)
 
 
 def looks_random(value: str, shortest: int = 16) -> bool:
@@ -90,6 +96,8 @@ def secret_in(value: str, name: str) -> Find | None:
     secret = value[start:]
     if not secret.strip() or ORDINARY.fullmatch(secret.strip()):
         return None
+    if name.lower() == "pwd" and secret.startswith("/"):  # the working directory
+        return None
     is_named = SURE.search(snake(name)) or LIKELY.search(snake(name))
     return Find(start, len(value), name) if is_named or looks_random(secret.replace("; ", ";"), 12) else None
 
@@ -107,7 +115,7 @@ def secrets_in(text: str) -> Iterator[Find]:
         is_words = key and not re.search("[0-9]|[A-Za-z]{20}", key)  # such as sk-learn-model-selection
         if not is_words and not (match["signed"] and "." not in match["signed"]):
             yield Find(*match.span("bearer" if match["bearer"] else 0), "")
-    for match in IN_URL.finditer(text):
+    for match in (match for login in LOGINS for match in login.finditer(text)):
         if not ORDINARY.fullmatch(match[1]):
             yield Find(*match.span(1), "password")
     yield from _assigned(text)
@@ -126,7 +134,7 @@ def _assigned(text: str) -> Iterator[Find]:
             start = position + (len(scheme[0]) if (scheme := SCHEME.match(text, position)) else 0)
             end = start + len(bare[0].rstrip(".:!?*")) if (bare := BARE.match(text, start)) else start
         value = text[start:end]
-        if match["hint"]:
+        if match["hint"] or " " in name:  # It may well be prose.
             is_meant = (match["hint"] != " " or name.startswith("--")) and looks_random(value, 6)
         else:
             is_meant = bool(quote) or _is_literal(value, name, match["sign"], text[end : end + 2])
@@ -139,6 +147,8 @@ def _name_of(match: re.Match[str]) -> str:
     """The whole name. In a query string, where a plain `key` is an API's, it begins with "?"."""
     before = match.string[max(0, match.start() - LONGEST_NAME) : match.start()]
     rest = before.rstrip(NAME_LETTERS)
+    if rest == before and match["word"].lower() == "key" and (first := FIRST_WORD.search(before)):
+        return first[0] + match["word"]
     return ("?" if rest.endswith(("?", "&")) else "") + before[len(rest) :] + match["word"]
 
 
