@@ -49,8 +49,11 @@ def visitors_secrets(environ: Mapping[str, str], keyring: Keyring, knows_passcod
 
 
 def _pasted(keyring: Keyring) -> list[Secret]:
-    keys = {SERVICES[name].key_variable or name: key.strip() for name, key in keyring.typed_keys.items()}
-    return [secret for name, key in keys.items() for secret in _in_setting(name, key, True)]
+    return [secret for service, key in keyring.typed_keys.items() for secret in in_key(service, key)]
+
+
+def in_key(service: str, key: str) -> Iterator[Secret]:
+    return _in_setting(SERVICES[service].key_variable or service, key.strip(), True)
 
 
 def _in_setting(name: str, value: str, is_secret: bool) -> Iterator[Secret]:
