@@ -116,7 +116,7 @@ def test_numbers_that_could_be_codes_keep_their_text_beside_them(cells, numbers)
 
 
 @pytest.mark.parametrize(
-    "cells", ["21.50  22.10  19.75", "4.50  6.50", "0.05  0.10", "3.00  3.10", "20.04  22.04"]
+    "cells", ["21.50  22.10  19.75", "4.20  6.30", "1.70  1.75", "0.05  0.10", "3.00  3.10", "20.04  22.04"]
 )
 def test_measurements_and_versions_that_lose_no_digit_get_no_note(cells):
     assert column("x", cells) == (list(map(float, cells.split())), "")

@@ -66,6 +66,7 @@ def test_a_row_that_adds_up_and_stands_out_is_left_out(file, last_column, notes)
     [
         ("what,n / Rent,820 / Food,310 / Bus,45 / Outgoings,1175", [820, 310, 45], "likely_totals:5"),
         ("地区,人口 / 全国,1175 / 东部,820 / 中部,310 / 西部,45", [820, 310, 45], "likely_totals:2"),
+        ("erä,n / Vuokra,800 / Ruoka,450 / Matka,150 / Yhteensä,1400", [800, 450, 150], "likely_totals:5"),
         ("who,a,b / Al,17,40 / Bo,25,13 / Both,42,53", [40, 13], "likely_totals:4"),
         (
             "place,n / Ayr,15 / Oban,22 / Scotland,37 / Rhyl,8 / Bala,13 / Wales,21 / Britain,58",

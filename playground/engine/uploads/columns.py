@@ -25,7 +25,7 @@ LIKE_CODE = re.compile(r"(?=.*\d)[A-Za-z\d]+(?:[-_./][A-Za-z\d]+)*")
 # These read as numbers, with an exponent or a unit of one letter: 12E3, 5s.
 THIN_NUMBER = re.compile(r"\d+(?:[eE]\d+|[a-zL])")
 VERSION = re.compile(r"(\d+)(?:\.(0|[1-9]\d?))?")
-RELEASE = re.compile(r"\d{1,4}\.[1-9]\d|\d{2,4}\.0[1-9]")  # only a month after a year has a leading zero
+RELEASE = re.compile(r"\d{1,4}\.[1-3]\d|\d{2,4}\.0[1-9]")  # only a month after a year has a leading zero
 DOTTED_VERSION = re.compile(r"\d{4}\.[1-9]\d?\.[1-9]\d?|\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d")
 LIKE_NUMBER = re.compile(r"\W?\d[\d\W]*(?:[^\W\d]{1,4}[\d\W]*)?|[^\W\d]{3,9}\.?[ -]\d{4}")
 SORTABLE = re.compile(r"[\d:]+[a-z]?|\d{4}\D.*")  # if all are as long: 007, 09:30, 2026-01
@@ -70,12 +70,12 @@ def names_code(name: str) -> bool:
 def _round_release(cells: Collection[str]) -> str:
     """A cell such as 22.10 beside 20.04, or 1.30 beside 1.29, whose last zero a number would lose.
 
-    The minor numbers of releases lie close together, where the hundredths of measurements spread out.
+    The minor numbers of releases are low and close together, where the hundredths of measurements spread out.
     """
     minors = {cell: int(cell[-2:]) for cell in cells if RELEASE.fullmatch(cell)}
     if len(minors) < len(cells) or max(minors.values()) - min(minors.values()) > 12:
         return ""
-    is_coarse = all(minor % 10 == 0 and minor != 10 for minor in minors.values())  # such as 4.50 and 6.50
+    is_coarse = all(minor % 10 == 0 and minor != 10 for minor in minors.values())  # such as 4.20 and 6.30
     return "" if is_coarse else next((cell for cell in minors if cell[-1] == "0"), "")
 
 

@@ -19,7 +19,7 @@ from playground.engine.uploads.rows import Covered, Row
 SCALE = 10**6  # amounts are whole millionths, so that sums are exact
 LARGEST = 1e15  # beyond it, a float's last digits are noise
 UNLIKELY = 20  # odds against chance, for a note
-BEYOND_DOUBT = 100  # those odds times the numbers added, for leaving out a row that nothing marks
+BEYOND_DOUBT = 75  # those odds times the numbers added, for leaving out a row that nothing marks
 
 Amounts = list[int | None]
 
