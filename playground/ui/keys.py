@@ -9,6 +9,7 @@ from playground.i18n import _
 from playground.keys import SERVICES
 from playground.models import PROVIDERS, provider_of
 from playground.refusal import Refusal
+from playground.ui.gate import note_pasted
 from playground.ui.viewer import Viewer
 from playground.ui.widgets import bound, explained, literal, segments
 
@@ -51,6 +52,8 @@ def editor(viewer: Viewer) -> None:
 
 def key_box(viewer: Viewer, name: str, place: str) -> None:
     def paste(key: str) -> None:
+        for each in (viewer.typed.keys.get(name, ""), key):  # The old one may be from before a restart.
+            note_pasted(viewer, name, each)
         viewer.typed.keys[name] = key
         # A page that arrives sends its old key again, which must not move the picker to a paid model.
         if key.strip() and name in PROVIDERS and viewer.setup.model == "demo" and not viewer.is_arriving:

@@ -222,3 +222,15 @@ def test_a_recording_that_ends_paused_goes_on_from_its_pause(playground, driver)
     screen.click("Continue from here")
     screen.click("Run", within=screen.panel)
     screen.answered(4)
+
+
+def test_a_pasted_key_stays_out_of_a_link_after_it_is_cleared(playground):
+    screen, key = playground(), "0a1b2c3d4e5f6071"
+    screen.click("Keys")
+    for text in (key, ""):
+        screen.type(screen.menu.get_by_label("DeepSeek key"), text)
+    screen.close_menu()
+    screen.pick("Model", "demo")
+    screen.ask(f"Is {key} valid?", 2)
+    screen.click("Share")
+    assert b"Is [key] valid?" in recording_in(link_in(screen))
