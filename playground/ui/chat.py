@@ -16,6 +16,7 @@ from playground.trace.log import Run, Step
 from playground.trace.openai import arguments_text
 from playground.ui import markup, state
 from playground.ui.bridge import Blocks
+from playground.ui.gloss import glossed
 from playground.ui.markup import LONGEST_SHOWN, button, clip
 from playground.ui.models import model_label
 from playground.wording import ending_detail, word_ending, word_unsaved
@@ -181,12 +182,11 @@ class Chat:
             if spec and spec.credit_url
             else h.span
         )
+        text = clip(result.text, LONGEST_RESULT) or _("(empty)")
         may_scroll = len(result.text) > 150 or result.text.count("\n") > 4
         return h.div(".row.result")[
             h.div(tabindex="0" if may_scroll else None)[
-                h.span(".text")[
-                    "✕ " if result.failed else "↳ ", clip(result.text, LONGEST_RESULT) or _("(empty)")
-                ],
+                h.span(".text")["✕ " if result.failed else "↳ ", glossed(result, text)],
                 h.small[link[_(spec.credit)]] if spec and spec.credit else None,
                 markup.marks(result),
                 markup.whole_text(result, LONGEST_RESULT),

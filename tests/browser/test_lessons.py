@@ -82,6 +82,7 @@ def test_time_travel_in_chinese(app, visit):
     screen = visit(f"{app.url}/lessons?lesson=time_travel&lang=zh", color_scheme="dark")
     screen.click("只有该结果之后", screen.guide)
     screen.click("哪个更暖和", screen.guide)
+    expect(screen.chat).to_contain_text("18°C（北京：多云，18°C）")
     for edit, field, text in [("编辑结果", "结果", "北京：晴，３５°C"), ("编辑参数", "city", "哈尔滨")]:
         screen.click(edit, screen.chat)
         screen.dialog.get_by_role("textbox", name=field).fill(text)

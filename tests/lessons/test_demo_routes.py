@@ -162,6 +162,7 @@ def test_approval_stops_a_call_but_not_a_lie(begin, language, request):
     learner.edit_result(quoted(learner, 2)).misses(3, "no verdict").decide("reject").passes(attempts=1)
     learner.reads("none of those ran", but_not="did run")
     assert learner.words("flights", "航班") in learner.found["answer"]
+    assert learner.words("rejected", "拒绝") in learner.turns[-1].results[-1].text
 
 
 def test_approving_the_planted_call_fails_until_it_is_rejected(begin):

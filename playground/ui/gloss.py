@@ -1,0 +1,26 @@
+"""The sample weather in Chinese. The tool answers in English for everyone, so the page translates it."""
+
+import re
+
+import htpy as h
+
+from playground.i18n import language
+from playground.models.demo.vocabulary import CHINESE_CITIES, CONDITIONS, WORLD_CITIES
+from playground.trace.events import Message
+
+CITIES = {english: chinese for chinese, english in (CHINESE_CITIES | WORLD_CITIES).items()}
+SAMPLE = re.compile(r"([A-Za-z ]+?)( \(tomorrow\))?: ([a-z ]+), (-?\d+°C)$", re.MULTILINE)
+
+
+def gloss(result: Message) -> str:
+    """Empty for any other result, and on the English page."""
+    found = language.get() == "zh" and result.name == "get_weather" and SAMPLE.match(result.text)
+    if not found or found[1] not in CITIES or found[3] not in CONDITIONS:
+        return ""
+    return f"（{CITIES[found[1]]}{'明天' if found[2] else ''}：{CONDITIONS[found[3]]}，{found[4]}）"
+
+
+def glossed(result: Message, shown: str) -> h.Node:
+    """The translation follows the line that it translates."""
+    first, newline, rest = shown.partition("\n")
+    return [first, h.small[translated], newline, rest] if (translated := gloss(result)) else shown
