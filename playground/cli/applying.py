@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from playground.graphs import GRAPHS, WITHOUT_TOOLS
+from playground.graphs import GRAPHS
 from playground.own import OWN
 from playground.own.local import LocalGraph
 from playground.own.modules import own_files
@@ -33,12 +33,6 @@ def check_graph(graph: str, given: Collection[str]) -> None:
         raise Refusal("graph_brings_its_own", option=", ".join(options), name=graph)
     if "--context" in given and not _reads_context(graph):
         raise Refusal("graph_has_no_context", name=graph)
-
-
-def check_tools_can_run(setup: Setup, given: Collection[str]) -> None:
-    options = [option for option in PICKERS if option in given and option != "--model"]
-    if options and setup.tools and setup.graph in WITHOUT_TOOLS:
-        raise Refusal("graph_uses_no_tools", option=", ".join(options), name=setup.graph)
 
 
 def check_tool_files(setup: Setup, paths: Iterable[Path]) -> None:

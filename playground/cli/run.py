@@ -15,7 +15,7 @@ import click
 
 from playground import terminal
 from playground.choices import read_arguments, read_setup
-from playground.cli.applying import check_graph, check_tool_files, check_tools_can_run, given_options
+from playground.cli.applying import check_graph, check_tool_files, given_options
 from playground.cli.gated import gated
 from playground.cli.options import add_tools, file_errors, own_code_options
 from playground.own import OWN
@@ -78,7 +78,6 @@ def run(
         setup, refusals = read_setup(chosen, stored or DEFAULT_SETUP)
         if refusals:
             raise refusals[0]
-        check_tools_can_run(setup, given_options())
         check_tool_files(setup, [*tools_from, *mcp])
         with _conversation(title) as conversation:
             result = terminal.ask_in_turn(conversation, setup, questions, as_json, arguments)

@@ -24,7 +24,6 @@ GRAPHS = {
     "middleware": N_("create_agent with a call limit and summaries, to keep long conversations cheap."),
 }
 DEPRECATED = {"create_react_agent"}
-WITHOUT_TOOLS = {"support_desk", "reflection"}
 
 # The gallery: questions for each of its graphs, in the order to ask them.
 EXAMPLES: dict[str, tuple[str, ...]] = {

@@ -49,9 +49,6 @@ FAULTS |= {
         "{option} cannot apply to {name}, which brings its own model and tools. Leave {option} out,"
         " or give a function build(model, tools, system_prompt) as the graph."
     ),
-    "graph_uses_no_tools": N_(
-        "{option} cannot apply to {name}, which uses no tools. Leave {option} out, or choose another graph."
-    ),
     "graph_has_no_context": N_(
         "--context cannot apply to {name}, which has no runtime context."
         " Leave --context out, or give your graph a context_schema."

@@ -122,8 +122,6 @@ def shop(run, write, monkeypatch, tmp_path):
         ("--graph pays.py:graph --tools calculate", "--tools cannot apply to pays"),
         ("--graph pays.py:graph --tools-from tools.py --mcp absent.json", "--tools-from, --mcp cannot apply"),
         ("--graph pays.py:graph --context {}", "--context cannot apply to pays"),
-        ("--graph reflection --tools calculate", "--tools cannot apply to reflection"),
-        ("--graph support_desk --model demo --tools-from tools.py", "Error: --tools-from cannot apply"),
         ("--context {}", "--context cannot apply to agent_loop"),
         ("--config langgraph.json --url no-address:0", "cannot both apply"),
         ("--config langgraph.json --graph agent_loop", "--config cannot apply"),
@@ -135,11 +133,6 @@ def test_an_option_that_cannot_apply_is_refused_before_anything_runs(shop, tmp_p
     result = shop(flags)
     assert result.exit_code == 1 and words in result.stderr
     assert not result.stdout and not (tmp_path / "paid").exists()
-
-
-def test_a_graph_that_uses_no_tools_runs_if_none_is_asked_for(shop):
-    assert shop("--graph reflection --model demo").exit_code == 0
-    assert shop("--graph reflection --tools=").exit_code == 0
 
 
 def test_a_build_function_takes_the_model_and_the_tools(shop):
