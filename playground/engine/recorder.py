@@ -109,7 +109,9 @@ class Recorder:
 
     def _found(self, level: Level, ran: Mapping[str, str], step: Step) -> tuple[ev.Edge, ...]:
         """Where no writes are known, as for START or a server's graph, a step of one node tells enough."""
-        ways = {(node, *self.targets.pop(id)) for id, node in ran.items() if id in self.targets}
+        failed = {task.node.removeprefix(level.prefix) for task in step.tasks if task.failed}
+        known = (id for id, node in ran.items() if id in self.targets and node not in failed)
+        ways = {(ran[id], *self.targets.pop(id)) for id in known}
         if not ways and len(step.nodes) == 1:
             ways = {(step.nodes[0].removeprefix(level.prefix), *level.planned.values())}
         edges = (undeclared(self.run.topology, level.prefix, node, to) for node, *to in sorted(ways))

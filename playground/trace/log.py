@@ -31,6 +31,10 @@ class Task:
     def was_kept(self) -> bool:
         return bool(self.ended and self.ended.kept)
 
+    @property
+    def failed(self) -> bool:
+        return bool(self.ended and self.ended.failed)
+
 
 @dataclass(eq=False)
 class Step:

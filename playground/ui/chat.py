@@ -12,7 +12,7 @@ from playground.i18n import _, ngettext
 from playground.tools import TOOLS
 from playground.trace import events as ev
 from playground.trace.frame import Frame
-from playground.trace.log import Run, Step
+from playground.trace.log import Run, Step, Task, Trace
 from playground.trace.openai import arguments_text
 from playground.ui import markup, state
 from playground.ui.bridge import Blocks
@@ -137,7 +137,8 @@ class Chat:
         self, position: int, message: ev.Message, results: dict[str, tuple[int, ev.Message]], is_last: bool
     ) -> h.Node:
         step = self.frame.branch.steps[position]
-        finishes = {reply.finish_reason for task in step.tasks for reply in task.replies}
+        tasks = _authors(self.frame.branch.trace, step, message)
+        finishes = {reply.finish_reason for task in tasks for reply in task.replies}
         notes = [
             is_last
             and not message.calls
@@ -147,7 +148,7 @@ class Chat:
             not (message.text or message.calls) and _("The model's reply was empty."),
         ]
         return h.div(".reply")[
-            h.div(".who")[_speaker(step), markup.marks(message)],
+            h.div(".who")[_speaker(step, tasks), markup.marks(message)],
             _reasoning(message.reasoning),
             message.text and markup.markdown(message.text),
             markup.whole_text(message, LONGEST_SHOWN),
@@ -198,7 +199,7 @@ class Chat:
         run = frame.closing_run if frame.step.within and frame.closing_run else frame.step.run
         return h.div(".reply")[
             h.div(".who")[
-                _speaker(run.tasks[draft.task].step),
+                _speaker(run.tasks[draft.task].step, [run.tasks[draft.task]]),
                 draft.retried and h.span(".tag")[_("Trying again")],
                 run.ended and h.span(".tag")[_("Partial text")],
             ],
@@ -229,9 +230,19 @@ class Chat:
         ]
 
 
-def _speaker(step: Step) -> str:
+def _authors(trace: Trace, step: Step, message: ev.Message) -> list[Task]:
+    """The task whose model gave this reply. If none did, any of the step's may have written it."""
+
+    def gave_it(task: Task) -> bool:
+        return any(r.message is not None and trace.messages[r.message].id == message.id for r in task.replies)
+
+    return list(filter(gave_it, step.tasks)) or step.tasks
+
+
+def _speaker(step: Step, tasks: Sequence[Task]) -> str:
     """The model, and its node where a graph has several. A step that called none speaks for itself."""
-    nodes, model = markup.step_name(step), model_label(step.run.setup.model)
+    nodes = markup.node_name(tasks[0].node) if len(tasks) == 1 else markup.step_name(step)
+    model = model_label(step.run.setup.model)
     if not model or (step.tasks and not step.requests):
         return nodes
     return (

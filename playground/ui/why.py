@@ -20,7 +20,7 @@ def why(frame: Frame) -> h.Node:
     if frame.held_hops:
         return [[_reason(frame, hop, step), " "] for hop in frame.held_hops[:MOST_REASONS]]
     if frame.failed:
-        return with_code(_("{node} failed, so the run ended here.", node="{node}"), node=frame.failed[0])
+        return with_code(_failure(frame), node=frame.failed[0])
     if step.nodes == [ev.START]:
         return _("The run begins: the question joins the state.")
     if not step.tasks:
@@ -36,6 +36,14 @@ def why(frame: Frame) -> h.Node:
         text = _("What {node} had finished is kept, and does not run again.", node="{node}")
         return with_code(text, node=kept)
     return reasons or ", ".join(map(node_name, step.nodes))
+
+
+def _failure(frame: Frame) -> str:
+    if frame.ending and frame.ending.outcome == "error":
+        return _("{node} failed, so the run ended here.", node="{node}")
+    if frame.step.finished:
+        return _("{node} failed, and its error handler took over.", node="{node}")
+    return _("{node} failed.", node="{node}")
 
 
 def _reason(frame: Frame, hop: Hop, earlier: Step, step: Step | None = None) -> h.Node:
@@ -61,7 +69,9 @@ def _reason(frame: Frame, hop: Hop, earlier: Step, step: Step | None = None) -> 
     if reply and ends and any(call.malformed is None for call in reply.calls):
         reply = None  # the run ends in spite of its calls
 
-    if router and reply and (reply.calls or (may_call and offered_tools)):
+    if any(task.node == hop.source and task.failed for task in earlier.tasks):
+        text = _("{source} failed, and its error handler led to {target}.", **kept)
+    elif router and reply and (reply.calls or (may_call and offered_tools)):
         text = _about_calls(reply, kept)
     elif router and (count := planned.count(hop.target)) > 1:
         text = _("{router} sent {n} tasks to {target}, which run at the same time.", n=count, **kept)

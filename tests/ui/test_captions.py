@@ -10,6 +10,7 @@ from playground.sharing import link
 from playground.trace.branch import Usage
 from playground.trace.frame import Frame
 from playground.ui import inspector, markup, state
+from playground.ui.chat import Chat
 from playground.ui.why import why
 from playground.ui.widgets import literal
 from tests.driving import HELLO, ONE_CITY, until
@@ -66,6 +67,43 @@ def test_the_reason_for_reaching_end(library, write, source, words):
     agent = OwnDriver(library, add_file("mine.py:graph"))
     agent.ask(HELLO)
     assert reason(agent.frame) == words
+
+
+HANDLED = """
+def fail(state):
+    raise ConnectionError
+graph.add_node("a", fail, error_handler=lambda s: Command(goto="c")).add_node("c", lambda s: {})
+"""
+
+
+def test_a_handled_error_is_not_said_to_end_the_run(library, write):
+    write({"mine.py": HEAD + HANDLED})
+    agent = OwnDriver(library, add_file("mine.py:graph"))
+    assert agent.ask(HELLO).outcome == "answered"
+    assert reason(agent.frame_after("a")) == "a failed, and its error handler took over."
+    assert reason(agent.frame_after("c")) == "a failed, and its error handler led to c."
+    assert agent.found == {("a", "c"), ("c", "__end__")}
+
+
+def test_the_node_that_ended_the_run_is_named_and_not_a_handled_one_beside_it(library, write):
+    write({"mine.py": HEAD + HANDLED + "graph.add_node('b', fail).add_edge(START, 'b')"})
+    agent = OwnDriver(library, add_file("mine.py:graph"))
+    agent.ask(HELLO)
+    assert reason(agent.frame) == "b failed, so the run ended here."
+
+
+def test_replies_of_one_step_each_name_their_own_node(library, write):
+    source = """
+from langchain_core.language_models import FakeListChatModel
+def say(text):
+    return lambda state: {"messages": [FakeListChatModel(responses=[text]).invoke("Go")]}
+graph.add_node("a", say("One")).add_node("b", say("Two")).add_edge(START, "b")
+"""
+    write({"mine.py": HEAD + source})
+    agent = OwnDriver(library, add_file("mine.py:graph"))
+    agent.ask(HELLO)
+    shown = [Markup(block).striptags() for block in Chat(agent.frame).blocks(1).values()]
+    assert shown == [HELLO, "aOne", "bTwo"]
 
 
 def test_a_step_has_no_time_while_it_runs_and_its_true_time_once_stopped(driver):
