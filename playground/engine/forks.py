@@ -23,7 +23,7 @@ from playground.refusal import Refusal
 from playground.trace.branch import Branch
 from playground.trace.events import END, START, Change, StateSaved
 from playground.trace.frame import unanswered
-from playground.trace.log import Step, Trace
+from playground.trace.log import Step, Task, Trace
 
 Update = Callable[[Graph, list[BaseMessage]], dict[str, Any]]  # the graph is the step's own
 NO_TASK = str(UUID(int=0))
@@ -56,9 +56,9 @@ class Fork(Thread):
         assert self.update
         ran = step if step.tasks else self.recorder.frame.step_before(step)
         assert ran
-        nodes = [node.rpartition(":")[2] for node in ran.nodes]
         before = await self.graph.aget_state(config)
         graph = graph_at(self.graph, step.group)
+        nodes = list(dict.fromkeys(_writer(graph, task) for task in ran.tasks))
         values = self.update(graph, chat_in(before.values) or [])
         if isinstance(graph, CompiledStateGraph):
             sends = (await self.saver.aget_tuple(config)).checkpoint["channel_values"].get(SENDS, ())
@@ -107,6 +107,14 @@ class Fork(Thread):
             if edited.intersection(call.id for call in unanswered(frame.branch.trace.messages_in(state))):
                 steps = (s for s in reversed(frame.turn) if s.after and s.after.messages == state.messages)
                 await self.hand_over(config, await self._edit(config, next(steps)))
+
+
+def _writer(graph: Graph, task: Task) -> str:
+    """The task's node, or its error handler if that took over: a failed node's edges are not taken."""
+    name = task.node.rpartition(":")[2]
+    node = graph.builder.nodes.get(name) if isinstance(graph, CompiledStateGraph) else None
+    has_succeeded = task.ended and not task.failed  # after Retry, only the handler runs again
+    return node.error_handler_node if node and node.error_handler_node and not has_succeeded else name
 
 
 def _states_down_to(step: Step) -> list[StateSaved]:

@@ -4,7 +4,9 @@ from playground.i18n import N_
 
 FAULTS = {
     # Refused before a run
-    "missing_key": N_("{service} needs a key. Paste one under Keys, or set {variable} in .env."),
+    "missing_key": N_(
+        "{service} needs a key. Paste one under Keys or, on a server of your own, set {variable} in .env."
+    ),
     "key_withheld": N_(
         "The key in {variable} goes only to its configured URL. Under Keys, clear the {service} URL"
         " or paste a key for it."

@@ -1,0 +1,40 @@
+"""An edit at a step where a node failed, and its error handler took over."""
+
+import pytest
+
+from tests.fixtures.own.projects import write  # noqa: F401
+from tests.own.driving import own  # noqa: F401
+
+# ruff: noqa: F811
+
+SHOP = """
+class State(TypedDict):
+    item: str
+    done: Annotated[list[str], operator.add]
+
+def does(name):
+    return lambda state: {"done": [f"{name} {state['item']}"]}
+
+def charge(state):
+    if state["item"] != "paid tea":
+        raise ConnectionError
+
+def pack(state):
+    if hitches:
+        raise hitches.pop()
+
+graph = StateGraph(State).add_node("ship", does("ship")).add_node("cancel", does("cancel")).add_node(pack)
+graph.add_node(charge, error_handler=lambda state: Command(goto="cancel"))
+graph.add_edge(START, "charge").add_edge(START, "pack").add_edge("charge", "ship")
+"""
+
+
+@pytest.mark.parametrize("hitches", ["[]", "[OSError]"])
+@pytest.mark.parametrize(("item", "way"), [("tea", "cancel"), ("paid tea", "ship")])
+def test_an_edit_goes_on_the_way_that_the_step_took(own, hitches, item, way):
+    agent = own(f"hitches = {hitches}" + SHOP)
+    if agent.give({"item": item}).outcome == "error":
+        agent.retry()
+    assert agent.frame.values["done"] == [f"{way} {item}"]
+    agent.do("change_value", agent.frame_after("charge"), "item", "rice")
+    assert agent.frame.values["done"] == [f"{way} rice"]
