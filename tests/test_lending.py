@@ -183,7 +183,7 @@ def test_a_lent_reply_that_ignores_its_token_limit_is_ended_and_frees_its_place(
     chat.go_on({"content": "word ", "tool_calls": [call]})
     ended = ann.ask(HELLO)
     assert (ended.fault.code, ann.results) == ("endless_reply", [])
-    assert [task.draft.text[:10] for task in ann.tip.tasks if task.draft] == ["word word "]
+    assert [draft.text[:10] for task in ann.tip.tasks for draft in task.drafts] == ["word word "]
     assert bob.ask(HELLO).outcome == "answered"
 
 
