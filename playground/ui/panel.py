@@ -28,6 +28,8 @@ def panel(viewer: Viewer, frame: Frame | None, busy: bool) -> None:
     if busy or not frame or not run or not run.ended:
         return
     if run.paused:
+        if run.ended.interrupts and len(frame.waiting_calls) > 1:  # an answer repeats the calls beside it
+            whatif.warn_of_side_effects(*whatif.begun(frame))
         paused.panel(viewer, frame, run, run.ended.interrupts)
     elif run.ended.outcome != "answered":
         _unfinished(viewer, frame, run)
@@ -46,7 +48,7 @@ def _unfinished(viewer: Viewer, frame: Frame, run: Run) -> None:
         return
     whatif.note_kept_graph(viewer, run)
     if run.open_tasks:
-        whatif.warn_of_side_effects(call.name for call in frame.waiting_calls)
+        whatif.warn_of_side_effects(*whatif.begun(frame))
     was_answered = any(each.started.answers and not each.has_advanced for each in run.attempts)
     with st.container(horizontal=True, gap="xsmall"):
         if run.ended.outcome == "step_limit":

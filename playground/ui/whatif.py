@@ -175,6 +175,19 @@ def tools_after(frame: Frame) -> list[str]:
     return names + [call.name for reply in unseen if reply.id not in shown for call in reply.calls]
 
 
+def begun(frame: Frame) -> tuple[list[str], list[str]]:
+    """What an unfinished step repeats: tools of the playground's, and the tools and nodes of an own graph.
+
+    LangGraph keeps no result of a node until all its calls are done, and Stop cannot end a node's thread.
+    """
+    calls = [call.name for call in frame.waiting_calls]
+    if frame.step.run.setup.graph not in OWN:
+        return calls, []
+    plain = {node.id for node in frame.topology.nodes if node.kind not in ("group", "tool")}
+    cut = (task.node for task in frame.tasks if task.step.is_work and not task.ended and task.node in plain)
+    return [], list(dict.fromkeys([*calls, *cut]))
+
+
 def side_effects(tools: Iterable[str]) -> list[str]:
     """The owner's own tools may do anything."""
     own = own_tools() if st.session_state.viewer.is_owner else {}

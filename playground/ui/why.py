@@ -39,7 +39,7 @@ def why(frame: Frame) -> h.Node:
 
 
 def _failure(frame: Frame) -> str:
-    if frame.ending and frame.ending.outcome == "error":
+    if frame.ending and frame.ending.outcome in ("error", "step_limit"):
         return _("{node} failed, so the run ended here.", node="{node}")
     if frame.step.finished:
         return _("{node} failed, and its error handler took over.", node="{node}")

@@ -9,7 +9,7 @@ from playground.own.local import add_file
 from playground.sharing import link
 from playground.trace.branch import Usage
 from playground.trace.frame import Frame
-from playground.ui import inspector, markup, state
+from playground.ui import inspector, markup, state, whatif
 from playground.ui.chat import Chat
 from playground.ui.why import why
 from playground.ui.widgets import literal
@@ -132,3 +132,33 @@ def test_marks_stay_text(text):
 
 def test_a_step_too_quick_to_time_is_not_said_to_take_no_time():
     assert [markup.seconds(Usage(0, 0, each, None)) for each in (0.001, 0.012)] == ["<0.01 s", "0.01 s"]
+
+
+def test_retry_names_the_own_node_that_was_stopped_and_not_the_one_that_finished(library, write):
+    source = """
+import asyncio
+async def wait(state):
+    await asyncio.Event().wait()
+graph.add_node("a", lambda s: {}).add_node(wait).add_edge(START, "wait")
+"""
+    write({"mine.py": HEAD + source})
+    agent = OwnDriver(library, add_file("mine.py:graph"))
+    agent.start("ask", HELLO)
+    until(lambda: any(task.node == "a" and task.ended for task in agent.tip.tasks))
+    agent.stop()
+    assert whatif.begun(agent.frame) == ([], ["wait"])
+
+
+def test_retry_names_the_calls_that_a_failed_tool_node_repeats(library, write):
+    source = """
+from langchain_core.tools import Tool
+from langgraph.prebuilt import ToolNode
+tools = [Tool("pay", lambda x: x, "Pays."), Tool("ship", lambda x: 1 / 0, "Fails.")]
+calls = [{"name": tool.name, "args": {"what": "tea"}, "id": tool.name} for tool in tools]
+graph.add_node("a", lambda s: {"messages": [AIMessage("", tool_calls=calls)]})
+graph.add_node(ToolNode(tools, handle_tool_errors=False)).add_edge("a", "tools")
+"""
+    write({"mine.py": HEAD + source})
+    agent = OwnDriver(library, add_file("mine.py:graph"))
+    assert agent.ask(HELLO).outcome == "error"
+    assert whatif.begun(agent.frame) == ([], ["pay", "ship"])
