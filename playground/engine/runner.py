@@ -152,7 +152,7 @@ class Runner:
         configurable = (context if isinstance(context, dict) else {}) | address["configurable"]
         config = {"configurable": configurable, "callbacks": [self.model_calls]}
         if setup.graph not in GRAPHS:  # a built-in graph has no node that runs in a thread
-            config["callbacks"] = [self.model_calls, Siblings()]
+            config["callbacks"] = [self.model_calls, Siblings(self.run.topology)]
         # A limit that is passed in would override those that subgraphs, or a server's graph, have set.
         shape = self.launch.shape
         is_the_graphs = shape.has_inner_limits and setup.step_limit == shape.step_limit

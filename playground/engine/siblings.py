@@ -12,6 +12,8 @@ from uuid import UUID
 from langchain_core.callbacks import BaseCallbackHandler
 from langgraph.errors import GraphBubbleUp
 
+from playground.trace.events import Topology
+
 LOOK_SECONDS = 0.02
 
 
@@ -25,12 +27,15 @@ def node_namespace(callback: dict[str, Any]) -> str:
 class Siblings(BaseCallbackHandler):
     run_inline = True
 
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
+    def __init__(self, topology: Topology) -> None:
+        self._loop, self._topology = asyncio.get_running_loop(), topology
+        self._nodes: dict[UUID, str] = {}  # each node's id in the topology
         self._running: dict[UUID, UUID | None] = {}  # each node and tool call, with its parent
 
     def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **kwargs: Any) -> None:
-        if node_namespace(kwargs):
+        if namespace := node_namespace(kwargs):
+            parts = (part.partition(":")[0] for part in namespace.split("|") if not part.isdigit())
+            self._nodes[run_id] = ":".join(parts)
             self._running[run_id] = kwargs.get("parent_run_id")
 
     def on_tool_start(self, serialized: Any, input_str: str, *, run_id: UUID, **kwargs: Any) -> None:
@@ -43,8 +48,10 @@ class Siblings(BaseCallbackHandler):
         self._running.pop(run_id, None)
 
     async def on_chain_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
-        # LangGraph itself lets the other nodes finish when one pauses.
-        await self._leave(run_id, isinstance(error, Exception) and not isinstance(error, GraphBubbleUp))
+        # LangGraph itself lets the other nodes finish when one pauses, or has an error handler.
+        is_handled = run_id in self._nodes and self._topology.has_handler(self._nodes[run_id])
+        is_fault = isinstance(error, Exception) and not isinstance(error, GraphBubbleUp)
+        await self._leave(run_id, is_fault and not is_handled)
 
     async def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         await self._leave(run_id, isinstance(error, Exception))

@@ -143,6 +143,12 @@ class Topology(Record):
     def node(self, id: str) -> Node | None:
         return next((node for node in self.nodes if node.id == id), None)
 
+    def has_handler(self, id: str) -> bool:
+        """Whether the node has an error handler, which LangGraph adds as a node with one of these names."""
+        group, colon, name = id.rpartition(":")
+        names = (f"__error_handler__{name}", "__default_error_handler__")
+        return "error_handler__" not in name and any(self.node(group + colon + each) for each in names)
+
 
 class MessageSeen(Record):
     kind: Literal["message"] = "message"

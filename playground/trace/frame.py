@@ -11,8 +11,6 @@ from playground.trace import events as ev
 from playground.trace.branch import Branch
 from playground.trace.log import Run, Step, Task
 
-HANDLER = "__error_handler__"  # LangGraph puts it before a node's name, to name that node's handler
-
 
 @dataclass(frozen=True)
 class Hop:
@@ -136,8 +134,8 @@ class Frame:
     @property
     def failed(self) -> list[str]:
         """A node with an error handler comes last, since it is the least likely to have ended the run."""
-        handled = {node.id.replace(HANDLER, "") for node in self.topology.nodes if HANDLER in node.id}
-        return sorted((task.node for task in self.tasks if task.failed), key=handled.__contains__)
+        failed = dict.fromkeys(task.node for task in self.tasks if task.failed)
+        return sorted(failed, key=self.topology.has_handler)
 
     @property
     def next(self) -> list[str]:

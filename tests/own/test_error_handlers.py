@@ -1,4 +1,4 @@
-"""An edit at a step where a node failed, and its error handler took over."""
+"""A step where a node failed, and its error handler took over."""
 
 import pytest
 
@@ -38,3 +38,25 @@ def test_an_edit_goes_on_the_way_that_the_step_took(own, hitches, item, way):
     assert agent.frame.values["done"] == [f"{way} {item}"]
     agent.do("change_value", agent.frame_after("charge"), "item", "rice")
     assert agent.frame.values["done"] == [f"{way} rice"]
+
+
+def test_a_handler_does_not_wait_for_the_nodes_beside_it_so_retry_repeats_no_handled_node(own):
+    agent = own("""
+handled, charges, hitches = threading.Event(), [], [OSError]
+
+def charge(state):
+    charges.append(1)
+    raise ConnectionError
+
+def pack(state):
+    in_time = handled.wait(5)
+    if hitches and in_time:
+        raise hitches.pop()
+    return {"messages": [("ai", f"{len(charges)} charge")]}
+
+graph = StateGraph(MessagesState).add_node(charge, error_handler=lambda state: handled.set()).add_node(pack)
+graph.add_edge(START, "charge").add_edge(START, "pack")
+""")
+    assert agent.ask("Go").outcome == "error"
+    assert agent.retry().outcome == "answered"
+    assert agent.messages[-1].text == "1 charge"
