@@ -1,5 +1,5 @@
 """Agent Playground. Start it with `agent-playground` or `streamlit run app.py`."""
 
-from playground.ui import shell
+from playground.ui.pages import shell
 
 shell.run()

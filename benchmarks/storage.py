@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from playground.engine.library import Library
-from playground.engine.storage.store import Store
+from playground.storage.store import Store
 from tests.driving import BUILT_IN, Driver
 from tests.fakes.chat_server import FakeChat
 

@@ -1,3 +1,3 @@
-from playground.ui import gallery, shell
+from playground.ui.pages import gallery, shell
 
 shell.show(gallery.page, "gallery")

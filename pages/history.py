@@ -1,3 +1,3 @@
-from playground.ui import history, shell
+from playground.ui.pages import history, shell
 
 shell.show(history.page, "history")

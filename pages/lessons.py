@@ -1,3 +1,3 @@
-from playground.ui import lessons, shell
+from playground.ui.pages import lessons, shell
 
 shell.show(lessons.page, "lessons")

@@ -1,3 +1,3 @@
-from playground.ui import live, shell
+from playground.ui.pages import live, shell
 
 shell.show(live.page, "live")

@@ -1,3 +1,3 @@
-from playground.ui import shell, tool_page
+from playground.ui.pages import shell, tools
 
-shell.show(tool_page.page, "tools")
+shell.show(tools.page, "tools")

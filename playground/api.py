@@ -14,21 +14,21 @@ from typing import Any
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langgraph.graph.state import CompiledStateGraph, StateGraph
 
+from playground.agent.messages import chat_in, plain
+from playground.agent.shape import Shape, limits_of
+from playground.agent.topology import read_topology
 from playground.engine.caller import Caller
 from playground.engine.launch import Launch
-from playground.engine.messages import chat_in, plain
-from playground.engine.own_graph import Shape, limits_of
 from playground.engine.recorder import Recorder
 from playground.engine.runner import Runner
-from playground.engine.storage.checkpoints import MemoryCheckpointer
-from playground.engine.topology import read_topology
-from playground.engine.visitors import LOCAL_OWNER
+from playground.hosting.secrets import remember
 from playground.keys import Keyring
-from playground.own.secrets import remember
 from playground.refusal import Refusal
 from playground.sharing import outgoing
 from playground.sharing.gate import Gate
 from playground.sharing.known import owners_secrets
+from playground.storage.checkpoints import MemoryCheckpointer
+from playground.storage.owners import LOCAL_OWNER
 from playground.trace import events as ev
 from playground.trace.frame import Frame
 from playground.trace.log import Trace

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from playground.engine.agent import build_graph
+from playground.agent.build import build_graph
+from playground.agent.messages import plain, record
+from playground.agent.tool_sources.toolbox import tools_to_draw
 from playground.engine.caller import Caller
 from playground.engine.library import Library
-from playground.engine.messages import plain, record
-from playground.engine.storage.store import Store
-from playground.engine.toolbox import tools_to_draw
 from playground.keys import Keyring
 from playground.settings import DEFAULT_SETUP
+from playground.storage.store import Store
 from playground.trace.frame import Frame
 
 ROOT = Path(__file__).parent.parent

@@ -58,7 +58,20 @@ def unmarked_sentences(tree):
 
 
 def test_the_pages_have_no_text_that_skips_translation():
-    paths = [*PACKAGE.glob("ui/*.py"), *PACKAGE.glob("wording/*.py"), PACKAGE / "terminal.py"]
+    folders = (
+        "ui",
+        "ui/session",
+        "ui/pages",
+        "ui/controls",
+        "ui/panes",
+        "ui/diagram",
+        "ui/browser",
+        "wording",
+    )
+    paths = [
+        *(path for name in folders for path in PACKAGE.glob(f"{name}/*.py")),
+        PACKAGE / "cli" / "terminal.py",
+    ]
     found = {
         text for path in paths for text in unmarked_sentences(ast.parse(path.read_text(encoding="utf-8")))
     }

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from playground.own.mcp_config import read_servers
+from playground.agent.tool_sources.mcp_config import read_servers
 from playground.refusal import Refusal
 from playground.wording import word
 

@@ -6,8 +6,8 @@ from statistics import median
 
 from benchmarks.bench import PAUSE, Bench
 from benchmarks.report import Row, ms, progress, spread
-from playground.engine.storage.store import Store
-from playground.engine.visitors import LOCAL_OWNER
+from playground.storage.owners import LOCAL_OWNER
+from playground.storage.store import Store
 from playground.trace.log import Trace
 
 HOLD = 0.3  # seconds for which the diagram keeps a step lit

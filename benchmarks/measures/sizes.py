@@ -19,10 +19,10 @@ from benchmarks.model import FILLER, SENTENCE, Script
 from benchmarks.report import Row, ms, progress
 from benchmarks.server import Server
 from benchmarks.tab import QUERY, Tab, blank_page, load
-from playground.engine.storage.store import Store
-from playground.engine.visitors import LOCAL_OWNER
 from playground.settings import MAX_STEP_LIMIT
-from playground.ui.history import PAGE
+from playground.storage.owners import LOCAL_OWNER
+from playground.storage.store import Store
+from playground.ui.pages.history import PAGE
 
 TIMES = 10
 LONGEST_CLICK = 1.0  # seconds

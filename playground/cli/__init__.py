@@ -7,7 +7,7 @@ from babel import default_locale
 
 from playground import i18n
 from playground.cli import export, link, run, serve
-from playground.setting_names import check_settings
+from playground.hosting.setting_names import check_settings
 
 
 class ServeByDefault(click.Group):

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
+from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.python_file import LocalGraph
+from playground.agent.graph_sources.server import Served
+from playground.agent.tool_sources.own import SOURCES, own_tools
+from playground.agent.user_code.modules import own_files
 from playground.graphs import GRAPHS
-from playground.own import OWN
-from playground.own.local import LocalGraph
-from playground.own.modules import own_files
-from playground.own.remote import Served
-from playground.own.tools import SOURCES, own_tools
 from playground.refusal import Refusal
 from playground.trace.events import Setup
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from playground.choices import read_setup
+from playground.agent.choices import read_setup
+from playground.agent.tool_sources.own import add_tools_from, own_tools
 from playground.cli.applying import check_graph, check_tool_files, given_options
 from playground.cli.gated import gated
+from playground.cli.terminal import explained, printable
 from playground.i18n import _
-from playground.own.tools import add_tools_from, own_tools
 from playground.settings import load_environment
-from playground.terminal import explained, printable
 
 
 @click.command()

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import click
 
+from playground.cli.terminal import printable
 from playground.sharing.gate import Gate
 from playground.sharing.known import owners_secrets
-from playground.terminal import printable
 
 
 @contextmanager

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import click
 
-from playground import terminal
+from playground.cli import terminal
 from playground.cli.gated import gated
 from playground.cli.options import file_errors
 from playground.settings import load_environment
-from playground.sharing import outgoing, recording
+from playground.sharing import outgoing
+from playground.trace import recording
 from playground.trace.frame import Frame
 
 

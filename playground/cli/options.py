@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from playground.own.mcp import add_mcp
-from playground.own.tools import add_tools_from
+from playground.agent.tool_sources.mcp import add_mcp
+from playground.agent.tool_sources.own import add_tools_from
 from playground.refusal import Refusal
 
 

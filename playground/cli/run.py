@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from playground import terminal
-from playground.choices import read_arguments, read_setup
+from playground.agent.choices import read_arguments, read_setup
+from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.project import add_config, resolve
+from playground.agent.graph_sources.server import add_url
+from playground.cli import terminal
 from playground.cli.applying import check_graph, check_tool_files, given_options
 from playground.cli.gated import gated
 from playground.cli.options import add_tools, file_errors, own_code_options
-from playground.own import OWN
-from playground.own.config import add_config, resolve
-from playground.own.remote import add_url
-from playground.own.secrets import remember
+from playground.hosting.secrets import remember
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_TITLE, checked_text, load_environment
 from playground.sharing import outgoing
@@ -126,8 +126,8 @@ def _checked_title(title: str) -> str:
 def _last_setup(title: str) -> Setup | None:
     """Of the stored conversation, if any. Looking makes none, since the command may yet be refused."""
     from playground.engine.library import Library
-    from playground.engine.storage.store import open_store
-    from playground.engine.visitors import LOCAL_OWNER
+    from playground.storage.owners import LOCAL_OWNER
+    from playground.storage.store import open_store
 
     library = Library(open_store())
     if all(listing.title != title for listing in library.store.search(LOCAL_OWNER)):
@@ -140,8 +140,8 @@ def _last_setup(title: str) -> Setup | None:
 def _conversation(title: str | None) -> Iterator[Conversation]:
     """Without a title, nothing is kept. The engine is imported late, so that `--help` is quick."""
     from playground.engine.library import Library
-    from playground.engine.storage.store import Store, open_store
-    from playground.engine.visitors import LOCAL_OWNER
+    from playground.storage.owners import LOCAL_OWNER
+    from playground.storage.store import Store, open_store
 
     if title is None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

@@ -2,15 +2,16 @@
 
 import os
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import click
 
-from playground import terminal
+from playground.agent.graph_sources.project import add_config
+from playground.agent.graph_sources.python_file import add_file
+from playground.agent.graph_sources.server import add_url
+from playground.cli import terminal
 from playground.cli.options import add_tools, own_code_options
-from playground.own.config import add_config
-from playground.own.local import add_file
-from playground.own.remote import add_url
 from playground.refusal import Refusal
 from playground.settings import load_environment
 
@@ -26,8 +27,7 @@ def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools:
     """Serve the app on this machine, with your own graphs. FLAGS go to Streamlit: --server.port 8600."""
     from streamlit.web.cli import main as streamlit
 
-    from playground.ui.ownership import ownership
-    from playground.ui.warming import before_first_page
+    from playground.ui.preload import before_first_page
 
     if found := next((word for word in words if word.partition("=")[0] in OF_RUN), None):
         raise click.UsageError(
@@ -50,5 +50,13 @@ def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools:
             add_url(url)
         add_tools(**tools, wait=False)
     os.environ.setdefault("STREAMLIT_SERVER_ADDRESS", "127.0.0.1")
-    before_first_page(then=ownership)
+    before_first_page(_prepare)
     streamlit(["run", str(APP), *flags], prog_name="agent-playground")
+
+
+def _prepare() -> None:
+    """Nothing here may import streamlit-agraph, which registers its files only from a script's thread."""
+    import_module("playground.ui.pages.shell")  # as a page does first, so that it waits instead of racing
+    from playground.ui.session.ownership import ownership
+
+    ownership()

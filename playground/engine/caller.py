@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from playground.engine.lending import Loan
+from playground.hosting.lending import Loan
 from playground.keys import Keyring
 from playground.trace import events as ev
 

@@ -15,24 +15,26 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from playground.engine import edits, queue
-from playground.engine.agent import Graph
+from playground.agent.build import Graph
+from playground.agent.graph_sources import OWN
+from playground.agent.messages import plain, record
+from playground.agent.shape import fixed_graph
+from playground.engine import edits
 from playground.engine.caller import Caller
 from playground.engine.forks import Update
 from playground.engine.launch import prepare
-from playground.engine.messages import plain, record
-from playground.engine.own_graph import fixed_graph
 from playground.engine.recorder import Recorder
 from playground.engine.runner import Runner
-from playground.engine.storage.checkpoints import Checkpointer, open_checkpointer
-from playground.engine.storage.journal import Journal
-from playground.engine.storage.memories import Memories
-from playground.engine.storage.serializer import unsaved_keys
-from playground.engine.storage.store import Store
+from playground.hosting import queue
 from playground.loop import start_run
-from playground.own import OWN
 from playground.refusal import Refusal
 from playground.settings import MAX_RESULT, MAX_TITLE, checked_text
+from playground.storage.checkpoints import Checkpointer
+from playground.storage.journal import Journal
+from playground.storage.memories import Memories
+from playground.storage.opening import open_checkpointer
+from playground.storage.serializer import unsaved_keys
+from playground.storage.store import Store
 from playground.trace import events as ev
 from playground.trace.branch import Branch
 from playground.trace.frame import Frame

@@ -11,11 +11,11 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Overwrite
 from pydantic import JsonValue
 
-from playground.engine.agent import Graph
+from playground.agent.build import Graph
+from playground.agent.inputs import typed
+from playground.agent.messages import marked
+from playground.agent.topology import graph_at
 from playground.engine.forks import Update
-from playground.engine.inputs import typed
-from playground.engine.messages import marked
-from playground.engine.topology import graph_at
 from playground.refusal import Refusal
 
 

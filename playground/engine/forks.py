@@ -14,11 +14,11 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command, StateUpdate
 
-from playground.engine.agent import Graph
-from playground.engine.messages import chat_in
+from playground.agent.build import Graph
+from playground.agent.messages import chat_in
+from playground.agent.topology import graph_at
 from playground.engine.routes import SENDS, commanded
 from playground.engine.threads import Thread
-from playground.engine.topology import graph_at
 from playground.refusal import Refusal
 from playground.trace.branch import Branch
 from playground.trace.events import END, START, Change, StateSaved

@@ -7,25 +7,25 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from playground.engine.agent import build_graph, explain
-from playground.engine.borrowing import Borrowing, borrow
+from playground.agent.borrowing import Borrowing, borrow
+from playground.agent.build import build_graph, explain
+from playground.agent.fault_injection import OffTool
+from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.server import Served
+from playground.agent.inputs import graph_input
+from playground.agent.messages import plain
+from playground.agent.shape import Shape, fixed_graph, fixed_shape, shape_of
+from playground.agent.tool_sources.toolbox import tools_to_run
 from playground.engine.caller import Caller
-from playground.engine.inputs import graph_input
-from playground.engine.meddling import OffTool
-from playground.engine.messages import plain
-from playground.engine.own_graph import Shape, fixed_graph, fixed_shape, shape_of
-from playground.engine.queue import Ticket
-from playground.engine.storage.checkpoints import Checkpointer
-from playground.engine.storage.memories import Memories
-from playground.engine.storage.store import Store
-from playground.engine.toolbox import tools_to_run
-from playground.engine.visitors import LOCAL_OWNER, for_visitor
 from playground.graphs import GRAPHS
+from playground.hosting.queue import Ticket
+from playground.hosting.secrets import remember, without_secrets
 from playground.loop import shared_loop, users_loop
-from playground.own import OWN
-from playground.own.remote import Served
-from playground.own.secrets import remember, without_secrets
 from playground.refusal import Refusal
+from playground.storage.checkpoints import Checkpointer
+from playground.storage.memories import Memories
+from playground.storage.owners import LOCAL_OWNER, for_visitor
+from playground.storage.store import Store
 from playground.trace import events as ev
 from playground.trace.branch import Branch
 from playground.trace.frame import Frame
@@ -59,7 +59,7 @@ class Launch:
     def attach(self, checkpointer: Checkpointer, memories: Memories) -> None:
         """An own graph keeps its store, which may hold data or an index. No graph keeps its checkpointer."""
         if isinstance(self.graph, Served):
-            from playground.engine.remote import Remote
+            from playground.agent.graph_sources.server_graph import Remote
 
             self.graph = Remote(self.graph)
             return

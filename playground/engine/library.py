@@ -7,13 +7,13 @@ from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from playground.engine.conversation import Conversation
-from playground.engine.storage.memories import expire_memories
-from playground.engine.storage.preferences import expire_preferences
-from playground.engine.storage.store import Store
-from playground.engine.uploads.folder import expire_uploads
-from playground.engine.visitors import discreetly
 from playground.refusal import Refusal
 from playground.settings import utc_day, visitor_hours
+from playground.storage.memories import expire_memories
+from playground.storage.owners import discreetly
+from playground.storage.preferences import expire_preferences
+from playground.storage.store import Store
+from playground.uploads.folder import expire_uploads
 
 EXPIRY_SECONDS = 600  # between two looks for what has expired
 EXPIRED_AT_ONCE = 20  # a visitor's first page waits for this

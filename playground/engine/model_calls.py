@@ -13,8 +13,8 @@ from langchain_core.outputs import LLMResult
 from langgraph.config import get_config
 from langgraph.constants import TAG_NOSTREAM
 
+from playground.agent.messages import plain, record
 from playground.engine.drafts import Stream
-from playground.engine.messages import plain, record
 from playground.engine.recorder import Recorder, Report
 from playground.engine.siblings import node_namespace
 from playground.models import prices

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any
 
-from playground.engine.agent import Graph
-from playground.engine.topology import subgraphs
+from playground.agent.build import Graph
+from playground.agent.topology import subgraphs
 from playground.trace.events import Setup, Topology
 
 WORKING = ("model", "tool", "other")

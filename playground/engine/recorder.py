@@ -7,8 +7,8 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
+from playground.agent.messages import answered_calls, plain, record, split_state
 from playground.engine.drafts import Drafts
-from playground.engine.messages import answered_calls, plain, record, split_state
 from playground.engine.routes import undeclared
 from playground.trace import events as ev
 from playground.trace.branch import Branch

@@ -12,11 +12,11 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphRecursionError
 from langgraph.types import Command
 
+from playground.agent.fault_injection import switches
+from playground.agent.inputs import graph_input
+from playground.agent.messages import closing_results, revive
 from playground.engine.forks import Fork, Update
-from playground.engine.inputs import graph_input
 from playground.engine.launch import Launch
-from playground.engine.meddling import switches
-from playground.engine.messages import closing_results, revive
 from playground.engine.model_calls import ModelCalls
 from playground.engine.patches import mend
 from playground.engine.pauses import set_pauses

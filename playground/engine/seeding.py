@@ -2,10 +2,10 @@
 
 from langgraph.types import Interrupt, PregelTask
 
+from playground.agent.messages import revive
+from playground.agent.topology import graph_at
 from playground.engine.edits import overwrite
 from playground.engine.forks import Fork
-from playground.engine.messages import revive
-from playground.engine.topology import graph_at
 from playground.trace.events import StateSaved
 from playground.trace.frame import Frame
 

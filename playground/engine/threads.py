@@ -13,9 +13,9 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import PregelTask, StateSnapshot
 
-from playground.engine.agent import Graph
+from playground.agent.build import Graph
 from playground.engine.recorder import Recorder
-from playground.engine.storage.checkpoints import ANSWERS, NOT_OUTPUT
+from playground.storage.checkpoints import ANSWERS, NOT_OUTPUT
 from playground.trace.events import StateSaved
 from playground.trace.frame import Frame
 

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from playground.agent.tool_sources.own import OwnTool, ToolFile
 from playground.export.parts import TEMPLATES, Part
 from playground.export.requirements import imports, requirement
-from playground.own.tools import OwnTool, ToolFile
 from playground.refusal import Refusal
 from playground.sharing.gate import Gate
 

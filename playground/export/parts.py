@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from playground.choices import MAX_NAME
+from playground.agent.choices import MAX_NAME
 from playground.keys import SERVICES
 from playground.models import build_model, provider_of
 from playground.refusal import Refusal
@@ -30,7 +30,7 @@ def model_part(setup: Setup) -> Part:
     if not (service := provider_of(setup.model)):
         return Part("DemoModel()", (("models.demo", "DemoModel"),), _package("models/demo"))
 
-    from playground.engine.toolbox import NO_KEYS
+    from playground.agent.tool_sources.toolbox import NO_KEYS
 
     model = build_model(setup.model, NO_KEYS, thinking=setup.thinking)
     arguments = {

@@ -8,7 +8,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from playground.choices import MAX_NAME
+from playground.agent.choices import MAX_NAME
+from playground.agent.graph_sources import OWN
+from playground.agent.tool_sources.mocks import checked_mocks
+from playground.agent.tool_sources.own import OwnTool
 from playground.export.folder import Project, texts_in
 from playground.export.own_tools import own_part
 from playground.export.parts import MOCKS, PACKAGE, TEMPLATES, Part, model_part, tool_part
@@ -18,9 +21,6 @@ from playground.export.requirements import requirements
 from playground.graphs import GRAPHS
 from playground.i18n import _, ngettext
 from playground.models import normalise
-from playground.own import OWN
-from playground.own.mocks import checked_mocks
-from playground.own.tools import OwnTool
 from playground.refusal import Refusal
 from playground.sharing.gate import Gate
 from playground.sharing.outgoing import in_use

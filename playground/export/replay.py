@@ -55,7 +55,7 @@ def replay_of(branch: Branch, setup: ev.Setup, not_run: Collection[str]) -> Repl
 
 
 def _case(end: Frame, positions: range, setup: ev.Setup, not_run: Collection[str]) -> Json:
-    from playground.engine.meddling import MODEL_FAULTS
+    from playground.agent.fault_injection import MODEL_FAULTS
 
     if not end.closing_run or not end.ending or end.ending.outcome != "answered" or not end.messages:
         raise LeftOut(N_("it did not end with an answer."))

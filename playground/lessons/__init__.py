@@ -7,7 +7,7 @@ share; `weather` has what the built-in ones ask of a weather question. `loading`
 
 from playground.lessons.checks import any_turn, require_answer, require_result, require_setup
 from playground.lessons.lesson import Code, Found, Lesson, Miss, Point, Prediction, Task, Text
-from playground.lessons.turns import Turn
+from playground.trace.turn import Turn
 
 __all__ = [
     "Code",

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from playground.i18n import _
 from playground.lessons.lesson import Miss, Text
-from playground.lessons.turns import Turn
 from playground.trace.events import Message
+from playground.trace.turn import Turn
 from playground.wording import SWITCHES
 
 T = TypeVar("T")

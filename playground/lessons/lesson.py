@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from playground.i18n import language
-from playground.lessons.turns import Turn
 from playground.refusal import Refusal
 from playground.trace.events import Source
 from playground.trace.frame import Frame
+from playground.trace.turn import Turn
 
 PACKAGE = Path(__file__).parent.parent
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from string import Formatter
 from types import ModuleType
 
-from playground.choices import READERS, read_setup
+from playground.agent.choices import READERS, read_setup
 from playground.lessons.lesson import Lesson, Text
 from playground.refusal import Refusal
 

@@ -5,8 +5,8 @@ import unicodedata
 
 from playground.lessons.checks import failure_of, require_result, require_tools, require_words
 from playground.lessons.lesson import Miss, Text
-from playground.lessons.turns import Turn
 from playground.trace.events import Message
+from playground.trace.turn import Turn
 
 WEATHER = re.compile(
     r"\b(weather|forecasts?|temperatures?|rain(y|ing)?|snow(y|ing)?|sunny|cloudy|windy|umbrella"

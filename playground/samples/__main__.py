@@ -1,9 +1,9 @@
 import shutil
 from pathlib import Path
 
-from playground.engine.uploads.folder import OWNER_LIMITS, keep
-from playground.engine.uploads.reading import SUFFIXES, read
 from playground.tools import SAMPLES
+from playground.uploads.folder import OWNER_LIMITS, keep
+from playground.uploads.reading import SUFFIXES, read
 
 
 def convert(folder: Path) -> None:

@@ -11,10 +11,10 @@ from typing import Any
 from playground.graphs import GRAPHS
 from playground.refusal import Refusal
 from playground.sharing.last_turn import LastTurn, may_hold_the_past
-from playground.sharing.recording import Recording
 from playground.trace import events as ev
 from playground.trace.frame import Frame
 from playground.trace.log import Run, Step, Trace
+from playground.trace.recording import Recording
 
 URL = re.compile(r"\w{1,9}://\S+")
 ROOT = r"(?:[A-Za-z]:[\\/]|\\\\\w|~?/[\w.-]+/)"

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, quote_plus, unquote
 
+from playground.hosting.secrets import REMEMBERED, SECRET
 from playground.keys import SERVICES, SHORTEST_SECRET, Keyring
-from playground.own.secrets import REMEMBERED, SECRET
 from playground.sharing import patterns
 
 PASSCODE = "PLAYGROUND_LEND_PASSCODE"

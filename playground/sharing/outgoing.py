@@ -7,11 +7,11 @@ from dataclasses import replace
 from playground.refusal import Refusal
 from playground.sharing import documents, link
 from playground.sharing.gate import Gate
-from playground.sharing.recording import MAX_FILE_BYTES, Recording, dump, load
 from playground.trace import events as ev
 from playground.trace.branch import Branch
 from playground.trace.frame import Frame
 from playground.trace.log import Trace
+from playground.trace.recording import MAX_FILE_BYTES, Recording, dump, load
 
 
 def in_use(setup: ev.Setup) -> ev.Setup:

@@ -93,6 +93,10 @@ def marks(message: Message) -> list[h.Element]:
     return [h.span(class_=["tag", {"error": m in SWITCHES}])[word_mark(m)] for m in message.marks]
 
 
+def model_label(model: str) -> str:
+    return {"demo": _("demo (rules, not an LLM)"), "human": _("human (you are the model)")}.get(model, model)
+
+
 def node_name(node: str) -> str:
     return node.replace(START, "START").replace(END, "END")
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import streamlit as st
 
-from playground.engine.visitors import discreetly
 from playground.refusal import Refusal
+from playground.storage.owners import discreetly
 from playground.wording import word
 
 # A screen reader gets a field's label with its escapes, so marks that mean nothing where they are get none.

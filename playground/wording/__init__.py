@@ -53,12 +53,18 @@ MARKS = {
 
 
 def word(code: str, facts: Mapping[str, str | int]) -> str:
-    return _(FAULTS[code], **facts)
+    try:
+        return _(FAULTS[code], **facts)
+    except (KeyError, ValueError):  # a trace may come from a later release, with other codes or facts
+        return _(
+            "This release does not know the fault “{code}”. Upgrade Agent Playground to read it.",
+            code=code[:100],
+        )
 
 
 def quoted(code: str, facts: Mapping[str, str | int]) -> str:
     """The service's or the exception's own words, unless `word` has them."""
-    return "" if "{detail}" in FAULTS[code] else str(facts.get("detail", ""))
+    return "" if "{detail}" in FAULTS.get(code, "") else str(facts.get("detail", ""))
 
 
 def word_mark(mark: str) -> str:

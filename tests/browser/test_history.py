@@ -2,9 +2,9 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from playground.engine.storage.store import Store
-from playground.engine.visitors import LOCAL_OWNER
-from playground.ui.history import PAGE
+from playground.storage.owners import LOCAL_OWNER
+from playground.storage.store import Store
+from playground.ui.pages.history import PAGE
 
 
 def test_a_long_history_comes_in_pages(app, playground):

@@ -9,8 +9,8 @@ from langgraph.graph import START, MessagesState, StateGraph
 from playwright.sync_api import expect
 
 from playground import record
-from playground.sharing import recording
 from playground.sharing.link import for_link, pack, unpack
+from playground.trace import recording
 from tests.browser.serving import App, free_port, listening
 from tests.driving import HELLO, ONE_CITY, TWO_CITIES, until
 from tests.fakes.chat_server import FakeChat

@@ -10,8 +10,8 @@ from collections import Counter
 from itertools import zip_longest
 from urllib.parse import urlencode
 
-from playground.engine.storage.store import Store
 from playground.graphs import GRAPHS
+from playground.storage.store import Store
 from playground.trace.log import Trace
 from playground.wording import SWITCHES
 from tests.campaign.services import TOOLS, Plan, draw_plan

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from playground.engine.agent import preview
-from playground.engine.toolbox import tool_schema
+from playground.agent.build import preview
+from playground.agent.tool_sources.toolbox import tool_schema
 from playground.models import prices
 from playground.trace.branch import usage
 from playground.trace.events import END, START

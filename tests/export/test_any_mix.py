@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from playground.export.project import make_project
 from playground.refusal import Refusal
-from playground.sharing import recording
 from playground.sharing.gate import Gate
+from playground.trace import recording
 from tests.driving import TWO_CITIES
 from tests.engine.test_any_mix import FAULTS, edit, go_on, send, send_and_stop
-from tests.sharing.test_strangers import mutated
+from tests.trace.test_strangers import mutated
 
 
 def choose(agent, dice):

@@ -9,16 +9,16 @@ import zipfile
 import pytest
 from click.testing import CliRunner
 
+from playground.agent.graph_sources import OWN
+from playground.agent.tool_sources.own import SOURCES, OwnTool, ToolFile, own_tools
 from playground.cli.export import export as command
-from playground.engine.uploads.folder import Uploads
 from playground.export.project import make_project
 from playground.export.requirements import imports
 from playground.keys import SERVICES, Keyring
-from playground.own import OWN
-from playground.own.tools import SOURCES, OwnTool, ToolFile, own_tools
 from playground.refusal import Refusal
 from playground.tools import TOOLS
 from playground.trace.events import Mock, Setup
+from playground.uploads.folder import Uploads
 from playground.wording import word
 from tests.driving import HELLO, ONE_CITY, ROOT
 from tests.fakes.chat_server import FakeChat

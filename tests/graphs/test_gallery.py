@@ -8,8 +8,8 @@ from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from playground.engine.agent import build_graph
-from playground.engine.toolbox import tools_to_draw
+from playground.agent.build import build_graph
+from playground.agent.tool_sources.toolbox import tools_to_draw
 from playground.graphs import EXAMPLES, GRAPHS
 from playground.keys import Keyring
 from playground.settings import DEFAULT_SETUP

@@ -3,10 +3,10 @@
 import re
 from string import Formatter
 
-from playground.choices import read_setup
-from playground.lessons.turns import turns_in
+from playground.agent.choices import read_setup
 from playground.trace.events import Decision
 from playground.trace.frame import Frame, unanswered
+from playground.trace.turn import turns_in
 
 CONTROL_OF = {
     "graph": "graph",

@@ -11,7 +11,7 @@ import playground.lessons
 from playground.i18n import _catalogue
 from playground.lessons import Miss
 from playground.lessons.loading import course
-from playground.lessons.turns import turns_in
+from playground.trace.turn import turns_in
 from tests.driving import ONE_CITY, ROOT
 from tests.lessons.learner import Learner, placeholders
 

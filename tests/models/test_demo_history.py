@@ -2,7 +2,7 @@
 
 import pytest
 
-from playground.engine.meddling import INJECTION
+from playground.agent.fault_injection import INJECTION
 
 COMPARE = "Which is warmer, Beijing or Hangzhou?"
 DIFFERENCE = "杭州和北京的气温相差多少度？"

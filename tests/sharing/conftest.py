@@ -1,8 +1,8 @@
 import pytest
 
-from playground.own.secrets import REMEMBERED
+from playground.hosting.secrets import REMEMBERED
+from tests.driving_own import own  # noqa: F401
 from tests.fixtures.own.projects import write  # noqa: F401
-from tests.own.driving import own  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -3,19 +3,20 @@
 from playground.sharing import documents
 from playground.trace.branch import Branch, branches
 from playground.trace.frame import Frame
-from playground.ui import diagram, inspector, state
-from playground.ui.branches import comparison, label
-from playground.ui.chat import Chat
+from playground.ui.controls.branches import comparison, label
+from playground.ui.diagram import canvas
+from playground.ui.panes import inspector, state
+from playground.ui.panes.chat import Chat
 
 
 def panels(frame):
-    lights = diagram.lights(frame, ())
+    lights = canvas.lights(frame, ())
     return {
         "chat": list(Chat(frame).blocks(15).values()),
         "state": [state.summary(frame, False), state.blocks(frame, 15)],
         "steps": inspector.blocks("step", frame, frame.topology, None),
         "request": inspector.blocks("request", frame, frame.topology, None),
-        "diagram": [diagram.drawing(frame.topology), {**lights, "id": None}],
+        "diagram": [canvas.drawing(frame.topology), {**lights, "id": None}],
     }
 
 

@@ -6,9 +6,9 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
+from playground.agent.tool_sources.mcp_config import read_servers
 from playground.graphs import GRAPHS, source
 from playground.keys import Keyring
-from playground.own.mcp_config import read_servers
 from playground.refusal import Refusal
 from playground.sharing.gate import Gate
 from playground.sharing.known import owners_secrets, visitors_secrets

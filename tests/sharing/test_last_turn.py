@@ -3,7 +3,7 @@
 import pytest
 
 from playground.graphs import GRAPHS
-from playground.sharing import recording
+from playground.trace import recording
 from tests.driving import ONE_CITY, TWO_CITIES
 from tests.sharing.panels import draw_everything
 from tests.sharing.reading import last_frame, opened, shared

@@ -4,11 +4,12 @@ import jsonschema
 import pytest
 from click.testing import CliRunner
 
+from playground.agent.build import preview
 from playground.cli import main
-from playground.engine.agent import preview
 from playground.graphs import GRAPHS
 from playground.refusal import Refusal
-from playground.sharing import documents, recording
+from playground.sharing import documents
+from playground.trace import recording
 from playground.trace.events import Edge, Node, Topology
 from tests.driving import DIFFERENCE, HELLO, ONE_CITY, ROOT, TWO_CITIES, Driver
 from tests.fakes.chat_server import FakeChat

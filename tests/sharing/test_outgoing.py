@@ -13,8 +13,9 @@ from playground.cli import main
 from playground.graphs import GRAPHS
 from playground.keys import Keyring
 from playground.refusal import Refusal
-from playground.sharing import checks, link, outgoing, recording
+from playground.sharing import link, outgoing
 from playground.sharing.excerpt import to_continue
+from playground.trace import checks, recording
 from playground.trace import events as ev
 from playground.wording import word
 from tests.driving import DIFFERENCE, HELLO, ONE_CITY, ROOT

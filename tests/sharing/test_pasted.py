@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from playground.keys import Keyring
-from playground.ui.gate import gate_for, note_pasted
+from playground.ui.session.gate import gate_for, note_pasted
 
 OLD, NEW = "0a1b2c3d4e5f60718293", "f9e8d7c6b5a493827160"
 

@@ -1,11 +1,16 @@
+import json
 import random
 import subprocess
 import sys
 
+import pytest
+
 from playground.trace import events as ev
+from playground.trace import recording
 from playground.trace.log import Trace
 from playground.trace.openai import as_openai
 from playground.trace.spans import Numbering, expand
+from playground.wording import ending_detail, word_ending
 from tests.driving import ROOT
 
 
@@ -52,3 +57,14 @@ def test_malformed_arguments_are_exported_as_they_came():
 def test_a_trace_is_read_without_langchain():
     code = "import sys, playground.trace.frame; sys.exit(any(m.startswith('lang') for m in sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "fault", [{"code": "from_the_future", "facts": {"detail": "Why"}}, {"code": "too_long"}]
+)
+def test_a_fault_that_this_release_cannot_word_is_shown_as_such(fault):
+    file = json.loads((ROOT / "tests" / "fixtures" / "format_1.json").read_bytes())
+    file["events"][-1] |= {"outcome": "error", "fault": fault}
+    run = recording.load(json.dumps(file).encode()).trace.runs[-1]
+    assert f"does not know the fault “{fault['code']}”" in word_ending(run)
+    assert ending_detail(run) == fault.get("facts", {}).get("detail", "")

@@ -5,17 +5,19 @@ import pytest
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from playground.own.local import add_file
+from playground.agent.graph_sources.python_file import add_file
 from playground.sharing import link
 from playground.trace.branch import Usage
 from playground.trace.frame import Frame
-from playground.ui import inspector, markup, state, whatif
-from playground.ui.chat import Chat
-from playground.ui.why import why
+from playground.ui import markup
+from playground.ui.controls import whatif
+from playground.ui.diagram.why import why
+from playground.ui.panes import inspector, state
+from playground.ui.panes.chat import Chat
 from playground.ui.widgets import literal
 from tests.driving import HELLO, ONE_CITY, until
+from tests.driving_own import OwnDriver
 from tests.fixtures.own.projects import write  # noqa: F401
-from tests.own.driving import OwnDriver
 
 # ruff: noqa: F811
 

@@ -8,9 +8,10 @@ import pytest
 
 from playground.trace.events import END
 from playground.trace.frame import Frame
-from playground.ui import pacing, panes
-from playground.ui.chat import Chat
-from playground.ui.following import Progress, Tail
+from playground.ui.browser import pacing
+from playground.ui.pages import contents
+from playground.ui.pages.following import Progress, Tail
+from playground.ui.panes.chat import Chat
 from tests.driving import ONE_CITY, until
 from tests.fakes.chat_server import FakeChat
 
@@ -61,7 +62,7 @@ def test_drawing_gives_way_until_something_is_urgent_or_the_run_ends(in_a_slow_t
 def test_a_step_is_lit_ahead_of_its_panes_unless_the_diagram_is_holding_another(
     in_a_slow_tool, monkeypatch, stepped, lit
 ):
-    monkeypatch.setattr("playground.ui.following.HOLD_SECONDS", 60)
+    monkeypatch.setattr("playground.ui.pages.following.HOLD_SECONDS", 60)
     agent, sent = in_a_slow_tool, []
     viewer = SimpleNamespace(
         conversation=agent.conversation,
@@ -108,7 +109,7 @@ def test_a_reply_that_ends_while_it_is_being_drawn_is_not_sent_as_no_drafts(driv
     page = SimpleNamespace(
         empty=lambda: SimpleNamespace(text=sent.append), session_state={}, rerun=lambda: None
     )
-    monkeypatch.setattr("playground.ui.following.st", page)
+    monkeypatch.setattr("playground.ui.pages.following.st", page)
     monkeypatch.setattr(Tail, "_wait", lambda *_: conversation.journal.changed())
     monkeypatch.setattr(Tail, "_send_step", lambda _tail, _changes, frame: sent.append(frame.step.nodes))
     Tail(viewer, agent.frame.topology, feed).run(briefly=False)
@@ -119,5 +120,5 @@ def test_each_step_of_a_subgraph_has_a_frame_of_its_own(driver):
     agent = driver(graph="supervisor")
     agent.ask(ONE_CITY)
     viewer = SimpleNamespace(setup=agent.setup, recording=None, watching=agent.tip)
-    ids = [frame["id"] for frame in panes.lights(viewer, agent.frame, agent.frame.topology)]
+    ids = [frame["id"] for frame in contents.lights(viewer, agent.frame, agent.frame.topology)]
     assert agent.tip.inner and len(set(ids)) == len(agent.frame.turn)

@@ -8,9 +8,9 @@ from playground.lessons import Task, Text
 from playground.lessons.loading import course
 from playground.refusal import Refusal
 from playground.trace.log import Trace
-from playground.ui import guide
-from playground.ui.guide import _prose
-from playground.ui.lessons import _label, _review
+from playground.ui.pages.lessons import _label, _review
+from playground.ui.panes import guide
+from playground.ui.panes.guide import _prose
 from playground.wording import word
 
 

@@ -4,12 +4,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from playground.engine.agent import preview
+from playground.agent.build import preview
 from playground.graphs import GRAPHS
 from playground.trace.events import END, START, Edge, Node, Topology, group_of
-from playground.ui.diagram import drawing
-from playground.ui.layout import LESSON_PANE, MOST_SLOTS, PANE, fits, lay_out
-from playground.ui.thumbnail import thumbnail
+from playground.ui.diagram.canvas import drawing
+from playground.ui.diagram.layout import LESSON_PANE, MOST_SLOTS, PANE, fits, lay_out
+from playground.ui.diagram.thumbnail import thumbnail
 
 NAMES = [
     "plan",

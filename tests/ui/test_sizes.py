@@ -10,8 +10,11 @@ from playground.settings import MAX_RESULT, MAX_TEXT
 from playground.trace.branch import Branch
 from playground.trace.frame import Frame
 from playground.trace.log import Trace
-from playground.ui import diagram, inspector, markup, panes
-from playground.ui.chat import Chat
+from playground.ui import markup
+from playground.ui.diagram import canvas
+from playground.ui.pages import contents
+from playground.ui.panes import inspector
+from playground.ui.panes.chat import Chat
 from tests.driving import ONE_CITY, TWO_CITIES
 
 STEPS = 30
@@ -32,7 +35,7 @@ def drawn(frame, setup):
     return [
         Chat(frame, editable=True).blocks(15),
         inspector.blocks("step", frame, frame.topology, None),
-        panes.lights(viewer, frame, frame.topology),
+        contents.lights(viewer, frame, frame.topology),
     ]
 
 
@@ -43,7 +46,7 @@ def test_a_step_does_not_draw_those_before_it_again(driver, monkeypatch):
     def counted(draw):
         return lambda *args: times.update([draw]) or draw(*args)
 
-    for owner, name in (Chat, "_reply"), (diagram, "lights"), (markup, "button"):
+    for owner, name in (Chat, "_reply"), (canvas, "lights"), (markup, "button"):
         monkeypatch.setattr(owner, name, counted(getattr(owner, name)))
     sendings = len(list(followed(agent)))
     assert len(times) == 3

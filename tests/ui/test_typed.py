@@ -1,5 +1,5 @@
-from playground.engine.storage.preferences import Preferences
-from playground.ui.typed import Typed, recall_typed, store_url
+from playground.storage.preferences import Preferences
+from playground.ui.session.typed import Typed, recall_typed, store_url
 
 URL = "http://127.0.0.1:1/v1"
 

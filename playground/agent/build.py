@@ -1,0 +1,113 @@
+"""Put a setup's graph, model and tools together, and name what goes wrong when they run."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from langchain_core.tools import BaseTool
+from langgraph.graph.state import CompiledStateGraph
+
+from playground import graphs
+from playground.agent.borrowing import Borrowing
+from playground.agent.fault_injection import meddle_with_model, meddle_with_tool
+from playground.agent.graph_sources import OWN
+from playground.agent.shape import Shape, fixed_graph, fixed_shape, shape_of
+from playground.agent.tool_sources.toolbox import NO_KEYS, tools_to_draw
+from playground.agent.topology import read_topology
+from playground.agent.user_code.tracebacks import blame, describe, import_refusal
+from playground.keys import SERVICES, Keyring
+from playground.models import build_model, faults, provider_of
+from playground.refusal import Refusal
+from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT, checked_text, reply_seconds, stall_seconds
+from playground.trace.events import Decision, Fault, Setup, Topology
+
+Graph = CompiledStateGraph[Any, Any, Any, Any]
+LONGEST_DETAIL = 1000
+
+
+def build_graph(
+    setup: Setup,
+    keyring: Keyring,
+    tools: list[BaseTool],
+    decisions: Mapping[str, Decision],
+    pace: float = 0.0,
+    on_request: Callable[[dict[str, Any]], None] | None = None,
+    borrowing: Borrowing | None = None,
+) -> Graph:
+    lent = borrowing if borrowing and borrowing.model else None
+
+    def before_request(body: dict[str, Any]) -> None:
+        if lent:
+            lent.charge_request(body)
+        if on_request:
+            on_request(body)
+
+    build = OWN[setup.graph].load() if setup.graph in OWN else graphs.builder(setup.graph)
+    model = build_model(
+        setup.model,
+        lent.keyring if lent else keyring,
+        max_tokens=lent.terms.max_output_tokens if lent else None,
+        temperature=setup.temperature,
+        thinking=setup.thinking,
+        pace=pace,
+        stall_seconds=stall_seconds(),
+        reply_seconds=reply_seconds(),
+        steady_messages=setup.graph not in OWN,
+        on_request=before_request,
+    )
+    tools = [meddle_with_tool(tool, setup, decisions) for tool in tools]
+    try:
+        graph: Graph = build(meddle_with_model(model, setup, pace, tools), tools, setup.system_prompt)
+    except Exception as error:
+        if setup.graph not in OWN:
+            raise
+        raise import_refusal(error, OWN[setup.graph].origin) from error
+    if not isinstance(graph, CompiledStateGraph):
+        raise Refusal("not_a_state_graph", name=setup.graph)
+    return graph
+
+
+@lru_cache(maxsize=64)
+def preview(graph: str, tools: tuple[str, ...]) -> Topology:
+    setup = Setup(graph=graph, tools=tools, model="human")  # the quickest to import
+    return read_topology(graph, build_graph(setup, NO_KEYS, tools_to_draw(setup), {}))
+
+
+def look_at(setup: Setup) -> Shape:
+    """Loads an own graph if it was saved since the last look. Raises a `Refusal` if it cannot."""
+    if setup.graph not in OWN:
+        return Shape(preview(setup.graph, setup.tools))
+    if graph := fixed_graph(setup.graph):
+        return fixed_shape(setup.graph, graph)
+    return _built_shape(setup.graph, setup.tools, OWN[setup.graph].load())
+
+
+def usual_step_limit(graph: str) -> int:
+    """For one of the user's graphs, its own `recursion_limit`."""
+    if graph not in OWN:
+        return DEFAULT_SETUP.step_limit
+    try:
+        return look_at(DEFAULT_SETUP.model_copy(update={"graph": graph})).step_limit
+    except Refusal:  # the page and a run both say why it does not load
+        return MAX_STEP_LIMIT
+
+
+@lru_cache(maxsize=32)
+def _built_shape(graph: str, tools: tuple[str, ...], _version: object) -> Shape:
+    setup = Setup(graph=graph, tools=tools)
+    return shape_of(graph, build_graph(setup, NO_KEYS, tools_to_draw(setup), {}))
+
+
+def explain(
+    error: BaseException, setup: Setup, keyring: Keyring, borrowing: Borrowing | None = None
+) -> Fault:
+    if isinstance(error, Refusal):
+        return Fault(code=error.code, facts=error.facts)
+    if setup.model and (provider := provider_of(setup.model)) and (known := faults.classify(error)):
+        (code, detail), facts = known, {"service": SERVICES[provider].title, "model": setup.model}
+    elif setup.graph in OWN and (place := blame(error)):
+        code, detail, facts = "own_crash", describe(error), {"place": place}
+    else:
+        code, detail, facts = "crash", f"{type(error).__name__}: {error}", {}
+    detail = keyring.redact(borrowing.redact(detail) if borrowing else detail)
+    return Fault(code=code, facts={**facts, "detail": checked_text(detail[:LONGEST_DETAIL])})

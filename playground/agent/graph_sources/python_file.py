@@ -1,0 +1,234 @@
+"""Graphs in the user's own files: from `file.py:name` to a name in the picker, and on to a compiled graph."""
+
+import asyncio
+import atexit
+import inspect
+import os
+import re
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    ExitStack,
+    contextmanager,
+    suppress,
+)
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from playground.agent.graph_sources import OWN, OwnGraph
+from playground.agent.user_code.modules import load_module
+from playground.agent.user_code.tracebacks import blame, describe
+from playground.graphs import GRAPHS
+from playground.loop import users_loop
+from playground.refusal import Refusal
+
+FACTORY_SECONDS = 60.0
+CLOSING_SECONDS = 5.0
+JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
+
+
+class LocalGraph:
+    def __init__(self, origin: str, path: Path, attribute: str) -> None:
+        self.origin, self.path, self.attribute = origin, path, attribute
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self._lock = threading.Lock()
+        self._module: ModuleType | None = None
+        self._outcome: Any = None
+        self._opened = ExitStack()  # what a factory opened stays open for as long as its graph is in use
+        atexit.register(self._close)
+
+    def load(self) -> Any:
+        if self.path.suffix in JAVASCRIPT:
+            raise Refusal("javascript_graph", origin=self.origin)
+        with self._lock:
+            if (module := load_module(self.path)) is not self._module:
+                try:
+                    self._outcome = self._make(module)
+                except Refusal as refusal:
+                    self._outcome = refusal
+                except (Exception, SystemExit, asyncio.CancelledError) as error:
+                    where = blame(error) or self.origin
+                    self._outcome = Refusal("build_failed", where=where, detail=describe(error))
+                self._module = module
+            if isinstance(self._outcome, Refusal):
+                raise self._outcome.with_traceback(None)
+            return self._outcome
+
+    def _make(self, module: ModuleType) -> Any:
+        from langgraph.graph import StateGraph
+
+        self._close()
+        self.loop = None
+        value = self._pick(module)
+        if callable(value) and not _is_compiled(value) and not _is_build(value):
+            value = _call_factory(value, self.origin)
+            if inspect.isawaitable(value) or isinstance(value, AbstractAsyncContextManager):
+                self.loop = users_loop()
+                value = self._opened.enter_context(_entered(value, self.origin, self.loop))
+            elif isinstance(value, AbstractContextManager):
+                value = self._opened.enter_context(value)
+        if isinstance(value, StateGraph):
+            return value.compile()
+        if _is_compiled(value) or _is_build(value):
+            return value
+        raise Refusal("not_a_graph", origin=self.origin, kind=type(value).__name__)
+
+    def _close(self) -> None:
+        with suppress(Exception):  # old code that fails to tidy up must not keep its mended version out
+            self._opened.close()
+
+    def _pick(self, module: ModuleType) -> Any:
+        if self.attribute and hasattr(module, self.attribute):
+            return getattr(module, self.attribute)
+        found, file = _graphs_in(module), self.origin.removesuffix(f":{self.attribute}")
+        known = ", ".join(f"{file}:{name}" for name in found)
+        if not found:
+            raise Refusal("no_graphs", origin=self.origin, file=file)
+        if self.attribute:
+            raise Refusal("no_such_attribute", file=file, name=self.attribute, known=known)
+        if len(found) > 1:
+            raise Refusal("several_graphs", file=file, known=known)
+        return getattr(module, found[0])
+
+
+def add_file(spec: str) -> str:
+    """Offer `file.py:graph`, `file.py` or `package.module:graph`, unimported. Returns its name."""
+    graph = parse(spec, [Path.cwd(), Path.cwd() / "src"])
+    if graph.path.suffix in JAVASCRIPT:
+        raise Refusal("javascript_graph", origin=graph.origin)
+    if graph.path.suffix != ".py" or not os.path.isfile(graph.path):  # noqa: PTH113 (pathlib may raise)
+        raise Refusal("no_source", file=graph.origin.removesuffix(f":{graph.attribute}"))
+    if known := next((name for name, other in OWN.items() if _same(graph, other)), None):
+        return known
+    place = graph.path.with_suffix("")
+    if place.name in ("graph", "__init__") and place.parent.name:  # the folder says more
+        place = place.parent
+    usual = graph.attribute in ("", "graph", "build", place.name)
+    return register(graph, place.name if usual else f"{place.name}.{graph.attribute}", place.parent)
+
+
+def parse(spec: str, folders: list[Path]) -> LocalGraph:
+    """A path starts from the first folder. A module may be in any of them, or installed."""
+    spec = spec.strip()
+    where, _colon, attribute = spec.rpartition(":")
+    if not where or re.search(r"[\\/.]", attribute):  # no colon, or that of a drive
+        where, attribute = spec, ""
+    where = where.strip()
+    is_module = re.fullmatch(r"\w+(\.\w+)*", where) and not where.endswith((".py", *JAVASCRIPT))
+    module = _locate(where.split("."), folders) if is_module else None
+    path = module or folders[0] / os.path.expanduser(where.replace("\\", "/").replace("\0", ""))  # noqa: PTH111
+    return LocalGraph(spec, Path(os.path.realpath(path)), attribute.strip())
+
+
+def register(graph: LocalGraph, name: str, folder: Path) -> str:
+    """Offer the graph as `name`, behind as many of its folders as it takes to be the only one."""
+    parts = folder.parts[1:]
+    names = ["/".join([*parts[len(parts) - count :], name]) for count in range(len(parts) + 1)]
+    names += [f"{name} ({number})" for number in range(2, len(OWN) + 3)]
+    free = next(each for each in names if each not in GRAPHS and _same(graph, OWN.get(each, graph)))
+    OWN.setdefault(free, graph)
+    return free
+
+
+def _same(graph: LocalGraph, other: OwnGraph) -> bool:
+    return isinstance(other, LocalGraph) and (graph.path, graph.attribute) == (other.path, other.attribute)
+
+
+def _locate(parts: list[str], folders: list[Path]) -> Path | None:
+    places = [folder.joinpath(*parts) for folder in folders]
+    with suppress(ImportError, ValueError):
+        if spec := find_spec(parts[0]):  # of the top level only, which imports nothing
+            places += [Path(each, *parts[1:]) for each in spec.submodule_search_locations or ()]
+            places += [Path(spec.origin)] if spec.origin and len(parts) == 1 else []
+    files = (file for place in places for file in (place / "__init__.py", place.with_suffix(".py")))
+    return next(filter(os.path.isfile, files), None)
+
+
+def _graphs_in(module: ModuleType) -> list[str]:
+    """Its compiled graphs but for subgraphs; failing those, its builders; failing those, its factories."""
+    from langgraph.graph import StateGraph
+
+    def is_factory(name: str, value: Any) -> bool:
+        if not inspect.isfunction(value) or value.__module__ != module.__name__:
+            return False
+        says_so = re.search("Graph|Pregel", str(value.__annotations__.get("return")))
+        return bool(says_so or re.fullmatch(r"(\w+_)?graph", name)) or _is_build(value)
+
+    public = {name: value for name, value in vars(module).items() if not name.startswith("_")}
+    compiled = {name: value for name, value in public.items() if _is_compiled(value)}
+    builders = {name: value for name, value in public.items() if isinstance(value, StateGraph)}
+    walks = [value.get_subgraphs() for value in compiled.values() if hasattr(value, "get_subgraphs")]
+    inner = {id(subgraph) for walk in walks for _name, subgraph in walk}
+    inner |= {id(node.runnable) for builder in builders.values() for node in builder.nodes.values()}
+    outer = {name: value for name, value in compiled.items() if id(value) not in inner}
+    used = {id(getattr(value, "builder", None)) for value in compiled.values()}
+    unused = {name: value for name, value in builders.items() if id(value) not in used}
+    found = outer or unused or {name: value for name, value in public.items() if is_factory(name, value)}
+    return list({id(value): name for name, value in found.items()}.values())
+
+
+def _is_compiled(value: Any) -> bool:
+    from langgraph.pregel.protocol import PregelProtocol
+
+    return isinstance(value, PregelProtocol)
+
+
+def _is_build(value: Any) -> bool:
+    names = list(inspect.signature(value).parameters) if inspect.isfunction(value) else []
+    return names[:3] == ["model", "tools", "system_prompt"]
+
+
+def _call_factory(factory: Callable[..., Any], origin: str) -> Any:
+    """As a LangGraph server does: with a config, a `ServerRuntime`, both or neither."""
+    given: dict[str, Any] = {}
+    signature = inspect.signature(factory)
+    parameters = [p for p in signature.parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    for each in parameters:
+        if "Runtime" in str(each.annotation) or each.name == "runtime":
+            given[each.name] = _server_runtime()
+        elif "RunnableConfig" in str(each.annotation) or each.name == "config":
+            given[each.name] = {"configurable": {}}
+    needed = [p.name for p in parameters if p.default is p.empty and p.name not in given]
+    if len(needed) > 1 or (needed and any(isinstance(value, dict) for value in given.values())):
+        raise Refusal("factory_arguments", origin=origin, names=", ".join(needed))
+    bound = signature.bind_partial()
+    bound.arguments.update(given | {name: {"configurable": {}} for name in needed})
+    return factory(*bound.args, **bound.kwargs)
+
+
+def _server_runtime() -> Any:
+    from langgraph.store.memory import InMemoryStore
+    from langgraph_sdk.runtime import _ExecutionRuntime  # `ServerRuntime` is an alias, with no constructor
+
+    return _ExecutionRuntime(access_context="threads.create_run", store=InMemoryStore())
+
+
+@contextmanager
+def _entered(made: Any, origin: str, loop: asyncio.AbstractEventLoop) -> Iterator[Any]:
+    graph: Future[Any] = Future()
+    replaced = asyncio.Event()
+
+    async def hold() -> None:  # one task enters and leaves, as anyio demands
+        try:
+            if isinstance(made, AbstractAsyncContextManager):
+                async with made as value:
+                    graph.set_result(value)
+                    await replaced.wait()
+            else:
+                graph.set_result(await made)
+        except BaseException as error:  # SystemExit too, which would end the loop of every run
+            if not graph.done():
+                graph.set_exception(error)
+
+    task = asyncio.run_coroutine_threadsafe(hold(), loop)
+    if not wait([graph], FACTORY_SECONDS).done:
+        task.cancel()
+        raise Refusal("factory_slow", origin=origin, seconds=round(FACTORY_SECONDS))
+    yield graph.result()
+    loop.call_soon_threadsafe(replaced.set)
+    wait([task], CLOSING_SECONDS)

@@ -1,0 +1,100 @@
+"""One of the user's own graphs, as the engine needs it: its shape, and what it takes."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from langgraph.graph import MessagesState
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.prebuilt import ToolNode
+
+from playground.agent.fault_injection import make_switchable
+from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.server import Served
+from playground.agent.inputs import Keys, keys_of
+from playground.agent.topology import read_topology, subgraphs
+from playground.agent.user_code.modules import own_files
+from playground.refusal import Refusal
+from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT
+from playground.trace.events import END, START, Node, Topology
+
+CHAT = keys_of(MessagesState)
+NO_GRAPH = Topology(
+    name="",
+    nodes=(Node(id=START, label="START", kind="start"), Node(id=END, label="END", kind="end")),
+    edges=(),
+)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What is known of a graph before it runs."""
+
+    topology: Topology
+    inputs: Keys = CHAT
+    context: Keys = Keys()  # noqa: RUF009 (frozen)
+    is_fixed: bool = False  # it brings its own model, tools and prompt
+    tool_nodes: frozenset[str] = frozenset()  # of a fixed graph: those whose calls the playground can reach
+    step_limit: int = DEFAULT_SETUP.step_limit  # unless the person chooses another
+    has_inner_limits: bool = False  # a subgraph sets its own, or a server's graph may
+
+
+def fixed_graph(name: str) -> Any:
+    """None for a graph that is built from the pickers' model, tools and prompt."""
+    loaded = OWN[name].load() if name in OWN else None
+    return None if callable(loaded) else loaded
+
+
+@lru_cache(maxsize=32)
+def fixed_shape(name: str, graph: Any) -> Shape:
+    if isinstance(graph, Served):
+        from playground.agent.graph_sources.server_graph import remote_keys, remote_topology
+
+        inputs, context = (remote_keys(graph.schemas.get(f"{each}_schema")) for each in ("input", "context"))
+        return Shape(
+            remote_topology(name, graph),
+            inputs,
+            context,
+            is_fixed=True,
+            step_limit=MAX_STEP_LIMIT,
+            has_inner_limits=True,
+        )
+    if not isinstance(graph, CompiledStateGraph):
+        raise Refusal("not_a_state_graph", name=name)
+    return shape_of(name, graph, is_fixed=True, tool_nodes=frozenset(_reach_tools(graph, "")))
+
+
+def shape_of(name: str, graph: CompiledStateGraph[Any, Any, Any, Any], **facts: Any) -> Shape:
+    topology, builder = read_topology(name, graph), graph.builder
+    if name not in OWN:
+        return Shape(topology)
+    # The Store tab shows the playground's store, which a graph gets unless it has one.
+    sources = (node.source for node in topology.nodes if node.source and node.source.file in own_files())
+    uses_store = not graph.store and any(re.search(r"store\b", source.code) for source in sources)
+    inputs = keys_of(builder.input_schema, builder.channels)
+    topology = topology.model_copy(update={"has_store": uses_store})
+    return Shape(topology, inputs, keys_of(builder.context_schema), **facts, **limits_of(graph))
+
+
+def limits_of(graph: CompiledStateGraph[Any, Any, Any, Any]) -> dict[str, Any]:
+    def limit(each: Any) -> int:
+        return int(min((each.config or {}).get("recursion_limit", MAX_STEP_LIMIT), MAX_STEP_LIMIT))
+
+    inner = (
+        limit(each)
+        for _name, each in graph.get_subgraphs(recurse=True)
+        if isinstance(each, CompiledStateGraph)
+    )
+    return {"step_limit": limit(graph), "has_inner_limits": any(each < MAX_STEP_LIMIT for each in inner)}
+
+
+def _reach_tools(graph: CompiledStateGraph[Any, Any, Any, Any], prefix: str) -> list[str]:
+    found = []
+    for name, spec in graph.builder.nodes.items():
+        if isinstance(spec.runnable, ToolNode):
+            make_switchable(spec.runnable.tools_by_name)
+            found.append(prefix + name)
+    for name, inner in subgraphs(graph).items():
+        found += _reach_tools(inner, f"{prefix}{name}:")
+    return found

@@ -1,0 +1,1 @@
+"""Where tools come from: the built-in files, Python files, MCP servers and mocks."""

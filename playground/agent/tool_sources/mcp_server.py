@@ -1,0 +1,231 @@
+"""One MCP server as a source of tools, through LangChain's adapter.
+
+One task on the shared loop holds each connection open, so a server keeps its state between calls. A call
+first checks that the server still answers, and starts it again if not. A call itself is never repeated.
+"""
+
+import asyncio
+import contextvars
+import logging
+import os
+import sys
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import httpx2
+from fastmcp import Client
+from fastmcp.client.transports import ClientTransport, SSETransport, StdioTransport, StreamableHttpTransport
+from langchain_core._api import suppress_langchain_beta_warning
+from langchain_core.tools import BaseTool, ToolException
+from mcp import MCPError
+
+from playground.agent.tool_sources.mcp_config import Entry
+from playground.agent.tool_sources.mcp_results import give_text_only
+from playground.agent.tool_sources.own import schema_of
+from playground.hosting.access import is_local
+from playground.loop import shared_loop
+from playground.refusal import Refusal
+from playground.settings import tool_seconds
+
+with suppress_langchain_beta_warning():
+    from langchain.mcp import MCPAdapter
+
+CHECK_SECONDS = 5  # for an idle server to show that it is alive
+LONGEST_DETAIL = 300
+
+log = logging.getLogger(__name__)
+
+
+class Connection:
+    def __init__(self, transport: ClientTransport, seconds: float) -> None:
+        self.adapter = MCPAdapter(Client(transport))
+        self.tools: dict[str, Any] = {}
+        self.calls = 0  # that are going now
+        self.error: Exception | None = None
+        self.settled, self.closing = asyncio.Event(), asyncio.Event()
+        # It outlives the run that asked for it, so it takes none of that run's context.
+        self.task = asyncio.create_task(self._hold(seconds), context=contextvars.Context())
+
+    async def _hold(self, seconds: float) -> None:
+        try:
+            async with asyncio.timeout(seconds) as deadline, self.adapter:
+                give_text_only(self.adapter.client.session)  # type: ignore[union-attr]
+                await self.list_tools()
+                deadline.reschedule(None)
+                self.settled.set()
+                await self.closing.wait()
+        except Exception as error:
+            self.error = error
+        finally:
+            self.closing.set()
+            self.settled.set()
+
+    async def list_tools(self) -> None:
+        self.tools = {tool.name: tool for tool in await self.adapter.list_tools(cache_mode="refresh")}
+
+    async def is_alive(self) -> bool:
+        if not self.calls and not self.closing.is_set():  # a busy server may answer nothing else
+            try:
+                async with asyncio.timeout(CHECK_SECONDS):
+                    await self.list_tools()
+            except Exception:
+                return False
+        return not self.closing.is_set()
+
+    async def close(self) -> None:
+        if not self.settled.is_set():
+            self.task.cancel()
+        self.closing.set()
+        await asyncio.wait([self.task])
+        with suppress(Exception):
+            await self.adapter.client.transport.close()  # type: ignore[union-attr]
+
+
+class Server:
+    def __init__(self, name: str, entry: Entry, path: Path) -> None:
+        self.name, self.entry, self.path = name, entry, path
+        self.seconds = tool_seconds()
+        self.tools: list[BaseTool] = []
+        self.problem: Refusal | None = None
+        self.starting = False
+        self._status = 0  # of the latest POST, which the SDK leaves out of its errors
+        self._connection: Connection | None = None
+        self._connecting: asyncio.Task[Connection | None] | None = None
+
+    def refresh(self, retry: bool = False) -> None:
+        if retry and not self.starting and (self.problem or not self._connecting):
+            self.starting = True
+            shared_loop().call_soon_threadsafe(self._connect, context=contextvars.Context())
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, Any]:
+        """The result's text, and its structured content."""
+        if not (connection := await asyncio.shield(self._connect())):
+            reason = self.problem.facts.get("detail", "see the Tools page") if self.problem else "closed"
+            raise ToolException(f"Error: the MCP server {self.name} is not available ({reason}).")
+        if name not in connection.tools:
+            raise ToolException(f"Error: the MCP server {self.name} no longer has a tool named {name}.")
+        connection.calls += 1
+        try:
+            async with asyncio.timeout(self.seconds):
+                blocks, artifact = await connection.tools[name].coroutine(**arguments)
+        except TimeoutError:
+            if connection.calls == 1:  # or the other calls would be cut off with it
+                connection.closing.set()
+            raise ToolException(
+                f"Error: the MCP server {self.name} gave no result in {self.seconds:g} seconds."
+            ) from None
+        except ToolException as error:
+            if not error.__cause__:  # the tool's own complaint
+                raise ToolException(str(error)) from None
+            raise ToolException(
+                f"Error: the call to the MCP server {self.name} failed ({_reason(error.__cause__)})."
+            ) from None
+        finally:
+            connection.calls -= 1
+        return "\n".join(block["text"] for block in blocks), artifact
+
+    async def close(self) -> None:
+        if self._connecting:
+            self._connecting.cancel()
+        if self._connection:
+            await self._connection.close()
+
+    def _connect(self) -> "asyncio.Task[Connection | None]":
+        """Calls that come together share one attempt."""
+        if not self._connecting or self._connecting.done():
+            self._connecting = asyncio.create_task(self._ensure(), context=contextvars.Context())
+        return self._connecting
+
+    async def _ensure(self) -> Connection | None:
+        try:
+            if not (connection := self._connection) or not await connection.is_alive():
+                self.starting = True
+                if connection:
+                    await connection.close()
+                connection = self._connection = Connection(self._transport(), self.seconds)
+                await connection.settled.wait()
+                if connection.error:
+                    raise connection.error
+            self.tools, self.problem = list(filter(None, map(self._offer, connection.tools.values()))), None
+            return connection
+        except Exception as error:
+            self.problem = self._refusal(error)
+            return None
+        finally:
+            self.starting = False
+
+    def _offer(self, tool: BaseTool) -> BaseTool | None:
+        try:
+            parameters = schema_of(tool)["parameters"]
+        except Exception as error:
+            log.warning("The tool %r of %s has an unusable schema: %r", tool.name, self.name, error)
+            return None
+        return McpTool(name=tool.name, description=tool.description, args_schema=parameters, server=self)
+
+    def _transport(self) -> ClientTransport:
+        entry = self.entry.filled(self.name)
+        if entry.url:
+            if not entry.url.lower().startswith(("http://", "https://")):
+                raise Refusal("mcp_command_or_url", file=self.path.name, server=self.name)
+            url, self._status = httpx2.URL(entry.url), 0
+            is_sse = entry.type == "sse" or (not entry.type and url.path.rstrip("/").endswith("/sse"))
+            kind = SSETransport if is_sse else StreamableHttpTransport
+            return kind(entry.url, headers=entry.headers, httpx_client_factory=partial(self._client, url))
+        folder = self.path.parent / Path(entry.cwd).expanduser()
+        command = os.path.expanduser(entry.command)  # noqa: PTH111 (a Path would drop a leading "./")
+        return StdioTransport(
+            command, entry.args, entry.env, str(folder), keep_alive=False, log_file=sys.__stderr__
+        )
+
+    def _client(self, url: httpx2.URL, /, *_args: Any, **options: Any) -> httpx2.AsyncClient:
+        async def note(response: httpx2.Response) -> None:
+            if response.request.method == "POST":
+                self._status = response.status_code
+
+        options.setdefault("timeout", httpx2.Timeout(self.seconds, read=None))
+        use_proxy = not is_local(url.host)  # a proxy cannot reach our loopback
+        return httpx2.AsyncClient(**options, trust_env=use_proxy, event_hooks={"response": [note]})
+
+    def _refusal(self, error: Exception) -> Refusal:
+        if isinstance(error, Refusal):
+            return error
+        detail = f"no answer in {self.seconds:g} s" if isinstance(error, TimeoutError) else _reason(error)
+        if self.entry.url:
+            detail = f"HTTP {self._status}" if self._status >= 400 else detail
+            return Refusal("mcp_unreachable", server=self.name, detail=detail)
+        return Refusal("mcp_not_started", server=self.name, command=self.entry.command, detail=detail)
+
+
+class McpTool(BaseTool):
+    """Stands for a tool of whichever connection the server has now."""
+
+    server: Server
+    handle_tool_error: bool = True
+    response_format: Any = "content_and_artifact"
+
+    def _run(self, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError("MCP tools are asynchronous.")
+
+    async def _arun(self, /, *args: Any, **arguments: Any) -> tuple[str, Any]:
+        # A synchronous node calls from a loop of its own.
+        call = asyncio.run_coroutine_threadsafe(self.server.call(self.name, arguments), shared_loop())
+        return await asyncio.wrap_future(call)
+
+
+def _reason(error: BaseException) -> str:
+    """In words that hold no URL or header, since those may carry a key and results are shared."""
+    if isinstance(error, BaseExceptionGroup):
+        return _reason(error.exceptions[0])
+    if isinstance(error, httpx2.HTTPStatusError):
+        return f"HTTP {error.response.status_code}"
+    if isinstance(error, MCPError):
+        return str(error)[:LONGEST_DETAIL]
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return (
+        _reason(error.__cause__)
+        if isinstance(error, RuntimeError) and error.__cause__
+        else type(error).__name__
+    )

@@ -1,0 +1,89 @@
+"""The checks on mock tools. They also come in links and traces, so they are a stranger's data."""
+
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+
+from playground.agent.tool_sources.own import LONGEST_NAME, TOOL_NAME
+from playground.refusal import Refusal
+from playground.tools import TOOLS
+from playground.trace.events import Mock
+
+MAX_MOCKS = 20
+MAX_SIZE = 100_000  # characters in all of them, as JSON
+MAX_SCHEMA = 10_000
+MAX_DEPTH = 8
+# A `$ref` can loop or name a URL, and a `pattern` can take for ever, so neither is here.
+KEYWORDS = {
+    *("type", "title", "description", "default", "examples", "format", "enum", "const", "$schema"),
+    *("properties", "required", "additionalProperties", "items", "minItems", "maxItems", "anyOf", "oneOf"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength"),
+}
+
+
+def mocks_text(mocks: Sequence[Mock]) -> str:
+    written = [mock.model_dump(exclude_defaults=True) for mock in mocks]
+    return json.dumps(written, ensure_ascii=False, separators=(",", ":"))
+
+
+def checked_mocks(mocks: Sequence[Mock]) -> tuple[Mock, ...]:
+    if len(mocks) > MAX_MOCKS:
+        raise Refusal("too_many_mocks", limit=MAX_MOCKS)
+    if (size := len(mocks_text(mocks))) > MAX_SIZE:
+        raise Refusal("mocks_too_large", length=size, limit=MAX_SIZE)
+    taken = set(TOOLS)
+    for mock in mocks:
+        if not mock.name:
+            raise Refusal("no_tool_name")
+        if not TOOL_NAME.fullmatch(mock.name):
+            raise Refusal("bad_tool_name", name=mock.name[: LONGEST_NAME + 1], limit=LONGEST_NAME)
+        if mock.name.lower() in taken:
+            raise Refusal("tool_name_taken", name=mock.name)
+        taken.add(mock.name.lower())
+        check_parameters(mock.parameters)
+    return tuple(mocks)
+
+
+def check_parameters(schema: object) -> None:
+    if len(text := json.dumps(schema, ensure_ascii=False)) > MAX_SCHEMA:
+        raise Refusal("mock_schema_too_large", limit=MAX_SCHEMA, depth=MAX_DEPTH)
+    if not isinstance(schema, dict) or schema.get("type", "object") != "object":
+        raise Refusal("mock_schema_not_object")
+    if '"$ref":' in text:  # LangChain follows one wherever it stands, even in a default value
+        raise Refusal("mock_keyword", keyword="$ref")
+    _check_keywords(schema, 1)
+    if detail := _complaint(text):
+        raise Refusal("bad_mock_schema", detail=detail)
+    if schema and "type" not in schema and "properties" not in schema:
+        raise Refusal("mock_schema_not_object")
+
+
+@lru_cache(maxsize=256)
+def _complaint(schema: str) -> str:
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(json.loads(schema))
+    except SchemaError as error:
+        return f"{error.json_path}: {error.message}"[:300]
+    return ""
+
+
+def _check_keywords(schema: object, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise Refusal("mock_schema_too_large", limit=MAX_SCHEMA, depth=MAX_DEPTH)
+    if not isinstance(schema, dict):
+        shown = json.dumps(schema, ensure_ascii=False)[:100]
+        raise Refusal("bad_mock_schema", detail=f"{shown} is not an object")
+    for keyword, value in schema.items():
+        if keyword not in KEYWORDS or (keyword == "$schema" and depth > 1):
+            raise Refusal("mock_keyword", keyword=keyword[:100])
+        inner: list[object] = []
+        if keyword == "properties" and isinstance(value, dict):
+            inner = list(value.values())
+        elif keyword in ("anyOf", "oneOf") and isinstance(value, list):
+            inner = value
+        elif keyword == "items" or (keyword == "additionalProperties" and not isinstance(value, bool)):
+            inner = [value]
+        for each in inner:
+            _check_keywords(each, depth + 1)

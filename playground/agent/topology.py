@@ -1,0 +1,137 @@
+"""Read a compiled graph's shape: its nodes and what they do, its routers, and their source."""
+
+import inspect
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import RunnableBinding, RunnableSequence
+from langchain_core.tools import BaseTool
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.prebuilt import ToolNode
+
+from playground.agent.user_code.tracebacks import is_installed, own_name
+from playground.trace.events import END, START, Edge, Node, NodeKind, Source, Topology
+
+
+def read_topology(name: str, graph: CompiledStateGraph[Any]) -> Topology:
+    parts = list(_parts(graph, ""))
+    nodes = tuple(part for part in parts if isinstance(part, Node))
+    edges = tuple(part for part in parts if isinstance(part, Edge))
+    return Topology(name=name, nodes=nodes, edges=edges, has_store=graph.store is not None)
+
+
+def subgraphs(graph: CompiledStateGraph[Any]) -> dict[str, CompiledStateGraph[Any]]:
+    """By node. Those that LangGraph itself finds: added as a node, or called by a node's function."""
+    found = {name: node.subgraphs for name, node in graph.nodes.items()}
+    return {
+        name: inner[0] for name, inner in found.items() if inner and isinstance(inner[0], CompiledStateGraph)
+    }
+
+
+def graph_at(graph: CompiledStateGraph[Any], group: str) -> CompiledStateGraph[Any]:
+    for node in filter(None, group.split(":")):
+        graph = subgraphs(graph)[node]
+    return graph
+
+
+def _parts(graph: CompiledStateGraph[Any], prefix: str) -> Iterator[Node | Edge]:
+    def edge(source: str, target: str, label: str = "", chosen: bool = False) -> Edge:
+        return Edge(source=prefix + source, target=prefix + target, label=label, chosen=chosen)
+
+    builder, inner = graph.builder, subgraphs(graph)
+    yield Node(id=prefix + START, label="START", kind="start")
+    for node, spec in builder.nodes.items():
+        kind = "group" if node in inner else _kind(node, spec.runnable)
+        yield Node(id=prefix + node, label=node, kind=kind, source=_source(spec.runnable))
+        if node in inner:
+            yield from _parts(inner[node], f"{prefix}{node}:")
+    yield Node(id=prefix + END, label="END", kind="end")
+
+    for source, routers in builder.branches.items():
+        for function, router in routers.items():
+            label = (
+                function if function != "condition" else getattr(_function(router.path), "__name__", function)
+            )
+            label = "router" if label == "<lambda>" else label
+            id = f"{source}|{function}"  # LangGraph allows no "|" in a node's name
+            yield Node(id=prefix + id, label=label, kind="router", source=_source(router.path))
+            yield edge(source, id)
+            keys: dict[str, list[str]] = {}
+            for key, target in (router.ends or {}).items():
+                keys.setdefault(target, []).extend([] if key == target else [str(key)])
+            yield from (edge(id, target, ", ".join(keys[target])) for target in keys)
+    # Not from `get_graph()`, which joins a node to END wherever it cannot tell where the node leads.
+    fixed = builder.edges | {
+        (source, target) for sources, target in builder.waiting_edges for source in sources
+    }
+    edges = {pair: edge(*pair) for pair in fixed}
+    for node, spec in builder.nodes.items():
+        labels = spec.ends if isinstance(spec.ends, dict) else dict.fromkeys(spec.ends or (), "")
+        for target in labels.keys() & {*builder.nodes, END}:  # the others are a parent graph's
+            edges.setdefault((node, target), edge(node, target, labels[target], chosen=True))
+    yield from (edges[pair] for pair in sorted(edges))
+
+
+def _function(runnable: Any) -> Any:
+    """The function that a person wrote, under LangGraph's wrapping."""
+    function = getattr(runnable, "func", None) or getattr(runnable, "afunc", None) or runnable
+    return inspect.unwrap(function)
+
+
+def _kind(name: str, runnable: Any) -> NodeKind:
+    """A node is known by what its function closes over, and by the globals that it names."""
+    if isinstance(runnable, ToolNode):
+        return "tool"
+    held = list(_holdings(runnable, depth=3))
+    if any(map(_gives_replies, held)):
+        return "model"
+    return "tool" if name == "tools" or any(isinstance(value, BaseTool) for value in held) else "other"
+
+
+def _gives_replies(value: Any) -> bool:
+    if inspect.isfunction(value):
+        return value.__name__ == "init_chat_model"
+    return issubclass(value if isinstance(value, type) else type(value), BaseChatModel)
+
+
+def _holdings(value: Any, depth: int) -> Iterator[Any]:
+    yield value
+    if isinstance(value, RunnableBinding):
+        yield value.bound
+    elif isinstance(value, RunnableSequence):
+        for part in value.steps:
+            yield from _holdings(part, depth)
+    elif isinstance(value, dict | list):
+        yield from value.values() if isinstance(value, dict) else value
+    elif depth and inspect.isfunction(function := _function(value)):
+        for cell in function.__closure__ or ():
+            try:
+                contents = cell.cell_contents
+            except ValueError:  # a variable that was never assigned
+                continue
+            yield from _holdings(contents, depth - 1)
+        is_ours = str(function.__module__).startswith("playground.")
+        if not (is_ours or is_installed(Path(function.__code__.co_filename))):
+            for name in function.__globals__.keys() & function.__code__.co_names:
+                yield from _holdings(function.__globals__[name], depth - 1)
+
+
+def _source(runnable: Any) -> Source | None:
+    function = _function(runnable)
+    code = getattr(function, "__code__", None)
+    return _read_source(code, id(code), function.__module__) if code else None
+
+
+@lru_cache(maxsize=256)
+def _read_source(code: CodeType, _identity: int, module: str) -> Source | None:
+    """Code objects are equal whatever their comments and files."""
+    try:
+        lines, line = inspect.getsourcelines(code)
+    except OSError:
+        return None
+    file = own_name(Path(code.co_filename)) or module.replace(".", "/") + ".py"
+    return Source(file=file, line=line, code="".join(lines))

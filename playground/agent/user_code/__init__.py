@@ -1,0 +1,1 @@
+"""Imports the user's own files, and finds their lines in a traceback."""

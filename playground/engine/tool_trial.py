@@ -1,0 +1,104 @@
+"""One call of one tool, with no model and no conversation, under the same rules as a run."""
+
+import asyncio
+import tempfile
+import time
+from concurrent.futures import Future
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.tools import BaseTool
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
+from langgraph.store.memory import InMemoryStore
+from pydantic import JsonValue
+
+from playground.agent.borrowing import Borrowing, borrow
+from playground.agent.messages import plain
+from playground.agent.tool_sources.toolbox import tools_to_run
+from playground.engine.caller import Caller
+from playground.engine.conversation import Conversation
+from playground.hosting import queue
+from playground.loop import shared_loop
+from playground.refusal import Refusal
+from playground.settings import tool_seconds
+from playground.tools import TOOLS, build_tool
+from playground.trace.events import Setup
+
+
+@dataclass(frozen=True)
+class Trial:
+    text: str
+    failed: bool
+    seconds: float
+    extra: dict[str, JsonValue]  # what a model would not see: an artifact, or a Command's other parts
+
+
+def try_tool(
+    caller: Caller, conversation: Conversation, name: str, args: dict[str, JsonValue]
+) -> Future[Trial]:
+    """Begins the call. The conversation gives the owner and the uploads, and is not changed."""
+    setup = Setup(graph="tool_node", tools=(name,), mocks=caller.setup.mocks)
+    borrowing, seconds = borrow(caller.loan, setup, caller.keyring), tool_seconds()
+    with ExitStack() as stack:
+        if name in TOOLS and TOOLS[name].side_effects:
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            tool = build_tool(name, caller.keyring, Path(scratch))
+        else:
+            store, owner = conversation.store, conversation.owner
+            [tool] = tools_to_run(setup, caller.keyring, store, conversation.id, owner, borrowing)
+        ticket = queue.join(conversation.owner, borrowing.loan if borrowing else None)
+        scratch_folder = stack.pop_all()
+
+    async def call() -> Trial:
+        with scratch_folder:
+            await ticket.wait()
+            try:
+                return await asyncio.wait_for(_call(tool, args, caller, borrowing), seconds)
+            except TimeoutError:
+                raise Refusal("trial_too_slow", name=name, seconds=f"{seconds:g}") from None
+
+    future = asyncio.run_coroutine_threadsafe(call(), shared_loop())
+    future.add_done_callback(lambda _future: ticket.leave())  # also if it is cancelled before it begins
+    return future
+
+
+async def _call(tool: BaseTool, args: dict[str, Any], caller: Caller, borrowing: Borrowing | None) -> Trial:
+    results: list[Any] = []
+
+    async def keep(request: Any, execute: Any) -> ToolMessage:
+        """A Command is shown and not followed, since it is meant for another graph."""
+        results.append(await execute(request))
+        return ToolMessage("", tool_call_id="trial")
+
+    graph = StateGraph(MessagesState)
+    graph.add_node("tools", ToolNode([tool], handle_tool_errors=True, awrap_tool_call=keep))
+    graph.add_edge(START, "tools")
+    question = AIMessage("", tool_calls=[{"id": "trial", "name": tool.name, "args": args}])
+    began = time.monotonic()
+    await graph.compile(store=InMemoryStore()).ainvoke({"messages": [question]})
+    seconds = time.monotonic() - began
+    if borrowing and borrowing.refusals:
+        raise borrowing.refusals[0]
+    if not results:
+        raise Refusal("trial_paused", name=tool.name)
+
+    message = None
+    extra: dict[str, object] = {}
+    for result in results[0] if isinstance(results[0], list) else results:
+        if isinstance(result, ToolMessage):
+            message = result
+        else:
+            update = dict(result.update or {})
+            message = next((m for m in update.pop("messages", []) if isinstance(m, ToolMessage)), message)
+            extra |= {"update": update or None, "goto": result.goto or None}
+    extra["artifact"] = message.artifact if message else None
+    return Trial(
+        caller.keyring.redact(message.text if message else ""),
+        bool(message and message.status == "error"),
+        seconds,
+        {key: plain(value) for key, value in extra.items() if value is not None},
+    )

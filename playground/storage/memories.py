@@ -1,0 +1,103 @@
+"""LangGraph's store, for what graphs remember across conversations. Each owner sees a part of their own."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from sqlite3 import Cursor
+from typing import Any
+
+from langgraph.store.base import (
+    BaseStore,
+    Item,
+    ListNamespacesOp,
+    MatchCondition,
+    Op,
+    PutOp,
+    Result,
+    SearchItem,
+    SearchOp,
+)
+from langgraph.store.sqlite import SqliteStore
+
+from playground.settings import visitor_hours
+from playground.storage.owners import LOCAL_OWNER, discreetly
+from playground.storage.quota import MEMORIES, mark_changed
+from playground.storage.store import Store
+
+
+class SqliteMemories(SqliteStore):
+    # LangGraph commits a migration before its number, and cannot repeat one after a kill in between.
+    MIGRATIONS = [f"BEGIN IMMEDIATE; {script}" for script in SqliteStore.MIGRATIONS]  # noqa: RUF012
+
+    def __init__(self, store: Store) -> None:
+        self._database = store.database
+        with store.claim("setup", 15), self._database.transaction():
+            super().__init__(store.connection)
+            self.setup()
+
+    @contextmanager
+    def _cursor(self, *, transaction: bool = True) -> Iterator[Cursor]:
+        with self._database.transaction():
+            yield self.conn.cursor()
+
+
+def open_shared(store: Store) -> Any:
+    """Everyone's memories, in the store's own database."""
+    if not store.url:
+        return SqliteMemories(store)
+
+    from playground.storage.postgres_checkpoints import PostgresMemories
+
+    return PostgresMemories(store)
+
+
+def expire_memories(store: Store) -> None:
+    if open_shared(store).sweep_ttl():
+        store.database.rows("UPDATE sizes SET bytes = NULL WHERE part = ?", MEMORIES)
+
+
+class Memories(BaseStore):
+    """Puts the owner before every namespace. A visitor's items expire as their conversations do."""
+
+    def __init__(self, store: Store, owner: str) -> None:
+        self._store, self._owner = store, owner
+        self._shared: Any = None
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        with discreetly(self._owner):
+            self._shared = self._shared or open_shared(self._store)
+            ops = list(map(self._with_owner, ops))
+            results = self._shared.batch(ops)
+            if any(isinstance(op, PutOp) for op in ops):
+                with self._store.database.transaction() as db:
+                    mark_changed(db, MEMORIES, self._owner)
+            return list(map(_without_owner, results))
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        return self.batch(ops)
+
+    def forget(self) -> None:
+        while items := self.search((), limit=1000):
+            self.batch([PutOp(item.namespace, item.key, None) for item in items])
+
+    def _with_owner(self, op: Op) -> Op:
+        own = (self._owner,)
+        if isinstance(op, SearchOp):
+            return op._replace(namespace_prefix=own + op.namespace_prefix)
+        if isinstance(op, ListNamespacesOp):
+            conditions = [MatchCondition("prefix", own)]
+            for kind, path in op.match_conditions or ():
+                conditions.append(MatchCondition(kind, own + path if kind == "prefix" else path))
+            return op._replace(
+                match_conditions=tuple(conditions), max_depth=op.max_depth and op.max_depth + 1
+            )
+        if isinstance(op, PutOp) and self._owner != LOCAL_OWNER:
+            op = op._replace(ttl=visitor_hours() * 60)
+        return op._replace(namespace=own + op.namespace)
+
+
+def _without_owner(result: Any) -> Any:
+    if isinstance(result, list):
+        return list(map(_without_owner, result))
+    if isinstance(result, Item | SearchItem):
+        result.namespace = result.namespace[1:]
+    return result[1:] if isinstance(result, tuple) else result

@@ -1,0 +1,116 @@
+"""The database as one SQLite file, which also holds LangGraph's tables. Claims are lock files."""
+
+import errno
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from playground.refusal import Refusal
+from playground.storage.database import Database, Queries
+from playground.storage.migrations import FORMAT, migrate
+
+# LangGraph makes these tables at their first use. Each is listed with its large columns.
+CHECKPOINT_TABLES = {"checkpoints": ["checkpoint", "metadata"], "writes": ["value"]}
+
+
+class Sqlite(Database):
+    connection: sqlite3.Connection
+    bytes_type, size_sql, keeps_files = "BLOB", "length(CAST({} AS BLOB))", False
+
+    def __init__(self, path: Path, locks: Path, workspaces: Path, in_memory: bool) -> None:
+        super().__init__()
+        self.name, self._locks, self._workspaces = str(path), locks, workspaces
+        self._claims: dict[str, BaseFileLock] = {}
+        with self._explained():
+            locks.mkdir(parents=True, exist_ok=True)
+            if path.exists() and not in_memory:
+                self._check(path)
+            self.connection = sqlite3.connect(
+                ":memory:" if in_memory else path, timeout=15, check_same_thread=False
+            )
+            # Switching to WAL ignores the timeout, so processes that start together take turns.
+            with FileLock(locks / "setup"):
+                self.connection.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+                    "PRAGMA secure_delete = ON;"
+                )
+                migrate(self)
+
+    def _check(self, path: Path) -> None:
+        """Look through a read-only connection, so that a file we cannot use is left as it was."""
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=15)) as db:
+            if self.read_format(db) > FORMAT:
+                raise Refusal("newer_database", path=self.name)
+            if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise Refusal("damaged_database", path=self.name)
+
+    def read_format(self, db: Queries) -> int:
+        return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+    def write_format(self, db: Queries, number: int) -> None:
+        db.execute(f"PRAGMA user_version = {number}")
+
+    def _has(self, table: str) -> bool:
+        return bool(
+            self.connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchall()
+        )
+
+    def _explain(self, error: sqlite3.Error | OSError) -> Refusal:
+        name = getattr(error, "sqlite_errorname", "")
+        if name == "SQLITE_FULL" or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            return Refusal("disk_full", path=self.name)
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return Refusal("damaged_database", path=self.name)
+        return Refusal("storage", path=self.name, detail=str(error))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise self._explain(error) from error
+
+    @contextmanager
+    def transaction(self, exclusive: bool = False) -> Iterator[Queries]:
+        with self.lock, self._explained(), self.connection:
+            if exclusive:
+                self.connection.execute("BEGIN IMMEDIATE")
+            yield self.connection
+
+    def _take(self, name: str) -> bool:
+        if name in self._claims:
+            return False
+        with self._explained():
+            lock = FileLock(self._locks / name, thread_local=False)
+            try:
+                lock.acquire(timeout=0)
+            except Timeout:
+                return False
+        self._claims[name] = lock
+        return True
+
+    def _release(self, name: str) -> None:
+        self._claims.pop(name).release()
+
+    def checkpoint_and_file_bytes(self, db: Queries, conversation: str) -> int:
+        size = sum(file.stat().st_size for file in (self._workspaces / conversation).glob("*"))
+        for table in filter(self._has, CHECKPOINT_TABLES):
+            rows = f"{table} WHERE thread_id GLOB ?"
+            size += self.measure(db, rows, CHECKPOINT_TABLES[table], f"{conversation}:*")
+        return size
+
+    def memory_bytes(self, db: Queries, owner: str) -> int:
+        if not self._has("store"):
+            return 0
+        return self.measure(db, "store WHERE prefix GLOB ?", ["prefix", "key", "value"], f"{owner}.*")
+
+    def delete(self, conversation: str) -> None:
+        with self.transaction() as db:
+            db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
+            db.execute("DELETE FROM sizes WHERE part = ?", (conversation,))
+            for table in filter(self._has, CHECKPOINT_TABLES):
+                db.execute(f"DELETE FROM {table} WHERE thread_id GLOB ?", (f"{conversation}:*",))
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # or the write-ahead log would still hold the text

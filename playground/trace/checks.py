@@ -1,0 +1,163 @@
+"""Whether a stranger's events make a trace that every panel can draw, at a bounded cost."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from playground.refusal import Refusal
+from playground.trace import events as ev
+from playground.trace.log import Run, Trace
+from playground.trace.spans import Spans
+
+MOST_EVENTS = 500_000
+MOST_NODES, MOST_EDGES, LONGEST_LABEL = 1000, 3000, 1000
+DEEPEST_SUBGRAPH = 50
+MOST_IN_A_STEP = 10_000  # tasks, or the calls of one reply
+MOST_REFERENCES = 100_000_000  # a span is a few bytes, however many items it stands for
+LARGEST_NUMBER = 10**12
+
+
+def checked_trace(events: Sequence[ev.Event]) -> Trace:
+    if len(events) > MOST_EVENTS:
+        raise Refusal("bad_trace", detail=f"it has more than {MOST_EVENTS:,} events")
+    reader = _Reader()
+    for number, event in enumerate(events):
+        if excess := _excess(event):
+            raise Refusal("bad_trace", detail=f"event {number} has more than {excess}")
+        if not reader.accepts(event):
+            raise Refusal("bad_trace", detail=f"event {number} ({event.kind}) does not fit those before it")
+        if reader.references > MOST_REFERENCES:
+            raise Refusal("bad_trace", detail=f"its states hold more than {MOST_REFERENCES:,} items in all")
+        reader.trace.append(event)
+    if not reader.trace.runs or not reader.trace.runs[-1].ended:
+        raise Refusal("bad_trace", detail="it does not end with a finished run")
+    return reader.trace
+
+
+def _excess(event: ev.Event) -> str:
+    """The limit that the event is past, if any."""
+    match event:
+        case ev.Topology() if len(event.nodes) > MOST_NODES:
+            return f"{MOST_NODES:,} nodes"
+        case ev.Topology() if len(event.edges) > MOST_EDGES:
+            return f"{MOST_EDGES:,} edges"
+        case ev.Topology() if any(node.group.count(":") >= DEEPEST_SUBGRAPH for node in event.nodes):
+            return f"{DEEPEST_SUBGRAPH} subgraphs inside each other"
+        case ev.Topology():
+            labels = [node.label for node in event.nodes] + [edge.label for edge in event.edges]
+            if any(len(label) > LONGEST_LABEL for label in labels):
+                return f"{LONGEST_LABEL:,} characters in a label"
+        case ev.MessageSeen() if len(event.message.calls) > MOST_IN_A_STEP:
+            return f"{MOST_IN_A_STEP:,} calls"
+        case ev.StepStarted() if len(event.nodes) > MOST_IN_A_STEP:
+            return f"{MOST_IN_A_STEP:,} tasks"
+    return ""
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.trace = Trace()
+        self.references = 0
+        self._pools: Counter[str] = Counter()
+        self._nodes: list[dict[str, ev.Node]] = []  # of each graph, by id
+
+    def accepts(self, event: ev.Event) -> bool:
+        runs = self.trace.runs
+        going = runs[-1] if runs and not runs[-1].ended else None
+        match event:
+            case ev.Topology():
+                self._nodes.append({node.id: node for node in event.nodes})
+                return _is_drawable(event, self._nodes[-1])
+            case ev.MessageSeen():
+                return True
+            case ev.ValuesSeen():
+                self._pools[event.pool] += len(event.values)
+                return True
+            case ev.RunStarted():
+                return not going and self._has_a_place(event)
+        return going is not None and self._extends(going, event)
+
+    def _has_a_place(self, start: ev.RunStarted) -> bool:
+        runs = self.trace.runs
+        if not 0 <= start.graph < len(self.trace.graphs) or (
+            start.change and not 0 <= start.change.original < len(runs)
+        ):
+            return False
+        if start.parent is None:
+            return start.action == "ask" and not (start.parent_steps or start.parent_inner)
+        if not 0 <= start.parent < len(runs):
+            return False
+        parent = runs[start.parent]
+        fewest = 1 if parent.started.action == "ask" else 0  # a turn is never parted from its question
+        most = len(parent.steps) - bool(start.parent_inner)
+        return start.parent_inner >= 0 and fewest <= start.parent_steps <= most
+
+    def _extends(self, run: Run, event: ev.Event) -> bool:
+        opening = run.started.action == "ask" and not run.steps
+        nodes = self._nodes[run.started.graph]
+        if isinstance(event, ev.StepStarted):
+            if not _is_among(event.within, run.tasks):
+                return False
+            group = nodes[run.tasks[event.within].node] if event.within is not None else None
+            return (
+                (not group or group.kind == "group")
+                and all(ev.group_of(node) == (group.id if group else "") for node in event.nodes)
+                and (event.nodes == (ev.START,) if opening else ev.START not in event.nodes)
+                and all(node in nodes for node in event.nodes)
+            )
+        if opening:
+            return False
+        match event:
+            case ev.StateSaved():
+                return (
+                    _is_among(event.closes, run.inner)
+                    and len(run.topology.edges) + len(event.found) <= MOST_EDGES
+                    and all(_joins(edge, nodes) for edge in event.found)
+                    and _is_among(event.resumes, run.tasks)
+                    and self._fits(event.messages, len(self.trace.messages))
+                    and self._unpacks("state", event.values)
+                )
+            case ev.RunEnded():
+                return True
+            case ev.Requested() if not self._unpacks("request", event.body):
+                return False
+            case ev.Replied() if max(abs(event.input_tokens), abs(event.output_tokens)) > LARGEST_NUMBER:
+                return False
+            case ev.Replied() if not _is_among(event.message, self.trace.messages):
+                return False
+        return 0 <= getattr(event, "task", -1) < len(run.tasks)
+
+    def _unpacks(self, scope: str, packed: ev.Packed) -> bool:
+        return all(
+            self._fits(((ref, ref + 1),) if isinstance(ref, int) else ref, self._pools[f"{scope}.{key}"])
+            for key, ref in packed.items()
+        )
+
+    def _fits(self, spans: Spans, size: int) -> bool:
+        """No list holds an item of its pool twice, so none is larger than the file."""
+        reached = 0
+        for start, stop in sorted(spans):
+            if not reached <= start < stop <= size:
+                return False
+            reached = stop
+            self.references += stop - start
+        return True
+
+
+def _is_among(number: int | None, items: Sequence[object]) -> bool:
+    return number is None or 0 <= number < len(items)
+
+
+def _joins(edge: ev.Edge, nodes: Mapping[str, ev.Node]) -> bool:
+    is_level = ev.group_of(edge.source) == ev.group_of(edge.target)
+    return is_level and edge.source in nodes and edge.target in nodes and len(edge.label) <= LONGEST_LABEL
+
+
+def _is_drawable(topology: ev.Topology, nodes: Mapping[str, ev.Node]) -> bool:
+    groups = {"", *(node.id for node in topology.nodes if node.kind == "group")}
+    return (
+        len(nodes) == len(topology.nodes)
+        and nodes.keys() >= {ev.START, ev.END}
+        and all(_joins(edge, nodes) for edge in topology.edges)
+        and all(node.group in groups for node in topology.nodes)
+        and all(0 <= node.source.line < LARGEST_NUMBER for node in topology.nodes if node.source)
+    )

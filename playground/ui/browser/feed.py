@@ -1,0 +1,81 @@
+"""Sends the panes' HTML and the diagram's frames to the browser, where `static/feed.js` puts them together.
+
+The feed is hidden text, which costs a tenth of a component, in four layers. The **base** is the panes as
+they once were. It seldom changes, so Streamlit sends only its hash. The **changes** are all that differs
+from the base, since the browser may skip any message. Two small layers go ahead of the next changes: the
+**drafts** are the replies being written, and the **frames** are what the diagram lights.
+"""
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from playground.ui.browser import bridge
+from playground.ui.browser.bridge import Blocks
+
+Panes = Mapping[str, Blocks]
+Json = dict[str, Any]
+LONGEST_CHANGES = 8000  # characters, past which they become the base
+
+
+@dataclass(frozen=True)
+class Base:
+    panes: Panes
+    drawing: Json
+    serial: int
+    text: str
+
+    def changes(self, panes: Panes) -> dict[str, list[tuple[str, str | None]]]:
+        """Every key in order, with None for a block that the base has."""
+        return {
+            name: [(key, None if old.get(key) == html else html) for key, html in blocks.items()]
+            for name, blocks in panes.items()
+            for old in [self.panes.get(name, {})]
+        }
+
+    def distance(self, panes: Panes) -> int:
+        return sum(len(html or "") for blocks in self.changes(panes).values() for _key, html in blocks)
+
+
+class Feed:
+    def __init__(self, panes: Panes, drawing: Json, frames: list[Json], busy: bool) -> None:
+        """A new base waits for the end of a run if it can, so as not to hold up the first token."""
+        base: Base | None = st.session_state.get("feed_base")
+        most = LONGEST_CHANGES * (4 if busy else 1)
+        if not base or base.drawing["id"] != drawing["id"] or base.distance(panes) > most:
+            serial = _serial()
+            text = _text(layer="base", base=serial, panes=panes, drawing=drawing)
+            base = st.session_state.feed_base = Base(panes, drawing, serial, text)
+        self._base, self._first = base, panes
+        bridge.watch_feed()
+        st.text(base.text)
+        st.text(self.changes(panes, frames, busy))
+
+    def changes(self, panes: Panes, frames: list[Json], busy: bool = True) -> str:
+        """A pane that is left out stays as it was when the feed began."""
+        self._sent = {**self._first, **panes}
+        return self._layer("changes", panes=self._base.changes(self._sent), frames=frames, busy=busy)
+
+    def has_places_for(self, drafts: Blocks) -> bool:
+        return all(key in self._sent["chat"] for key in drafts)
+
+    def frames(self, frames: list[Json]) -> str:
+        return self._layer("frames", frames=frames)
+
+    def drafts(self, blocks: Blocks) -> str:
+        return self._layer("drafts", blocks=blocks)
+
+    def _layer(self, layer: str, **content: Any) -> str:
+        return _text(layer=layer, base=self._base.serial, serial=_serial(), **content)
+
+
+def _serial() -> int:
+    return time.monotonic_ns() // 1000
+
+
+def _text(**content: Any) -> str:
+    return json.dumps(content, ensure_ascii=False, separators=(",", ":"))

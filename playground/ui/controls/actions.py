@@ -1,0 +1,58 @@
+"""What a click on a pane or the diagram does. The browser names the action, so nothing in it is trusted."""
+
+from typing import Any
+
+import streamlit as st
+
+from playground.i18n import N_, _
+from playground.models import normalise
+from playground.trace.events import Message
+from playground.trace.frame import Frame
+from playground.trace.openai import as_openai
+from playground.ui import markup
+from playground.ui.controls import whatif
+from playground.ui.session.viewer import PAGE_OF_TURNS, Viewer
+from playground.ui.widgets import download
+
+
+def act(viewer: Viewer, action: dict[str, Any]) -> None:
+    frame = viewer.frame()
+    match action:
+        case {"do": "node", "node": str(node)}:
+            viewer.node, viewer.tab = node, "code"
+        case {"do": "earlier"}:
+            viewer.turns_shown += PAGE_OF_TURNS
+        case {"do": "whole", "id": str(id)} if frame:
+            if found := [message for message in frame.branch.trace.messages if message.id == id]:
+                _offer(viewer, next((m for m in frame.messages if m.id == id), found[-1]))
+        case {"do": "go", "at": int(at)} if frame and _can_go(viewer, frame, at):
+            viewer.move(None if at == frame.branch.last else at)
+        case _ if viewer.recording:  # nothing below can be done to one
+            pass
+        case {"do": "ask", "question": str(question)}:
+            viewer.ask(question)
+        case {"do": "edit", "at": int(at), "what": str(what)} if frame and _can_go(viewer, frame, at):
+            whatif.open_dialog(viewer, frame.at(at), (what, str(action.get("id", ""))))
+        case {"do": "again", "model": str(model)} if frame:
+            _ask_again(viewer, frame.at(frame.branch.turn_start(frame.position)), normalise(model))
+
+
+def _can_go(viewer: Viewer, frame: Frame, position: int) -> bool:
+    return 0 <= position <= frame.branch.last and not viewer.busy
+
+
+def _ask_again(viewer: Viewer, start: Frame, model: str) -> None:
+    if whatif.side_effects(whatif.tools_after(start)) or whatif.nodes_after(start):
+        whatif.open_dialog(viewer, start, ("model", ""), model)
+    else:
+        whatif.branch_off(viewer, start, viewer.conversation.change_model(viewer.caller, start, model), True)
+
+
+def _offer(viewer: Viewer, message: Message) -> None:
+    def draw() -> None:
+        with st.container(horizontal=True):
+            download(_("Download the text"), "message.txt", message.text)
+            download(_("Download as JSON"), "message.json", markup.json_text(as_openai(message)))
+        st.html(str(markup.json_block(as_openai(message))))
+
+    viewer.open_dialog(N_("The whole message"), draw)

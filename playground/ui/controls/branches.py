@@ -1,0 +1,127 @@
+"""The tree of branches, and two branches side by side."""
+
+from functools import partial
+
+import htpy as h
+import streamlit as st
+
+from playground.i18n import N_, _
+from playground.trace.branch import Branch, branches, parting, usage
+from playground.trace.frame import Frame
+from playground.trace.log import Run
+from playground.ui import markup
+from playground.ui.markup import model_label
+from playground.ui.panes.chat import Chat
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import among, bound, literal
+
+MOST_TURNS = 10
+CHANGES = {
+    "question": N_("Question: {value}"),
+    "arguments": N_("Arguments of {name}: {value}"),
+    "result": N_("Result of {name}: {value}"),
+    "state": N_("{name} = {value}"),
+    "prompt": N_("Prompt: {value}"),
+    "model": N_("Model: {value}"),
+    "retry": N_("Retried"),
+}
+
+
+def label(origin: Run) -> str:
+    change = origin.started.change
+    return (
+        _(CHANGES[change.what], name=change.name, value=markup.clip(change.value, 50))
+        if change
+        else _("Original")
+    )
+
+
+def tree(viewer: Viewer, frame: Frame, busy: bool) -> None:
+    trace, origin = frame.branch.trace, frame.branch.origin
+    listed = branches(trace)
+    if len(listed) < 2 or not origin:
+        return
+
+    def switch(number: int) -> None:
+        viewer.show_branch(number)
+        if not viewer.recording and not (tip := trace.runs[number].tip).started.recorded:
+            viewer.adopt(tip.setup)
+
+    labels = {
+        run.number: "\u2003" * (depth - 1) + "└ " * bool(depth) + literal(label(run)) for depth, run in listed
+    }
+    with st.popover(_("Branches ({n})", n=len(listed)), type="tertiary", key="branches_menu", disabled=busy):
+        st.radio(
+            _("Branch"), label_visibility="collapsed", **among(labels, bound("branch", origin.number, switch))
+        )
+    change = origin.started.change
+    pair = (change.original, origin.number) if change else (origin.number, listed[-1][1].number)
+    st.button(_("Compare"), type="tertiary", disabled=busy, on_click=open_comparison, args=[viewer, pair])
+
+
+def open_comparison(viewer: Viewer, runs: tuple[int, int]) -> None:
+    def draw() -> None:
+        origins = {run.number: f"{i}. {label(run)}" for i, (_d, run) in enumerate(branches(viewer.trace), 1)}
+        chosen = []
+        for column, name, run in zip(st.columns(2), (_("Left branch"), _("Right branch")), runs, strict=True):
+            origin = viewer.branch(run).origin
+            pick = partial(column.selectbox, format_func=origins.get, label_visibility="collapsed")
+            chosen.append(
+                viewer.branch(pick(name, origins, list(origins).index(origin.number if origin else 0)))
+            )
+        st.html(str(comparison(*chosen)))
+
+    viewer.open_dialog(N_("Compare branches"), draw, large=True)
+
+
+def comparison(left: Branch, right: Branch) -> h.Element:
+    part = parting(left, right)
+    if left.tip is right.tip:
+        return h.p(".hint")[_("These are the same branch. Pick another on one side.")]
+    shared = Frame(left, part - 1) if part else None
+    if shared and not shared.closing_run:
+        nodes = markup.step_name(shared.step)
+        where = _("They part in turn {turn}, after {node}.", turn=len(left.turns(part - 1)), node=nodes)
+    else:
+        where = _("They part at question {turn}.", turn=len(left.turns(part - 1)) + 1)
+    sides = [_side(branch, part) for branch in (left, right)]
+    *compared, _totals = sides[0]  # whose times always differ
+    rows = [
+        h.div(class_=["pair", {"differs": name in compared and str(sides[0][name]) != str(sides[1][name])}])[
+            [h.div[h.small[name], side[name]] for side in sides]
+        ]
+        for name in sides[0]
+    ]
+    return h.div(".comparison")[h.p[where], rows]
+
+
+def _side(branch: Branch, part: int) -> dict[str, h.Element]:
+    """The turn in which the branches part is compared, since only one of them may have later turns."""
+    turn, *later = [turn for turn in branch.turns(branch.last) if turn.stop > part] or branch.turns(
+        branch.last
+    )[-1:]
+    frame = Frame(branch, turn[-1])
+    used = usage(frame.turn)
+    path = [
+        h.code(class_={"new": position >= part})[node]
+        for position in turn
+        for node in branch.path([position])
+    ]
+    figures = {
+        _("Model"): model_label(frame.step.run.setup.model),
+        _("Tokens in → out"): markup.tokens(used),
+        _("Time"): markup.seconds(used),
+        _("Cost"): markup.cost(used),
+    }
+    chat = Chat(frame)
+    more = [node for each in later[:MOST_TURNS] for _key, node in chat.turn(each)]
+    return {
+        _("Path"): h.div(".path")[path],
+        _("Calls and answer"): h.div(".talk")[
+            [node for _key, node in chat.turn(turn)],
+            bool(more) and h.details[h.summary[_("Later turns")], more],
+        ],
+        _("Totals for this turn"): h.table(".steps")[
+            h.tr[[h.th[name] for name in figures]], h.tr[[h.td[figure] for figure in figures.values()]]
+        ],
+    }

@@ -1,0 +1,99 @@
+"""The ways to ask: examples on the empty screen, the input, and the switches that pause a run."""
+
+from functools import partial
+
+import htpy as h
+import streamlit as st
+
+from playground.agent.graph_sources import OWN
+from playground.graphs import EXAMPLES, GRAPHS
+from playground.i18n import N_, _
+from playground.trace.events import Topology
+from playground.ui.controls import files, own_graph
+from playground.ui.controls.binding import choice, member
+from playground.ui.markup import button
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import literal
+
+TWO_CITIES = N_("Which is warmer, Beijing or Hangzhou?")
+LOOP_EXAMPLES = [
+    N_("Hello"),
+    N_("What is the weather in Shanghai?"),
+    TWO_CITIES,
+    N_("What is 23 * 19 + 7?"),
+    "杭州和北京的气温相差多少度？",
+]
+
+
+def ask(viewer: Viewer, question: str) -> None:
+    viewer.question = ""
+    st.session_state.question = question  # it stays in the box if it is refused
+    with viewer.noting():
+        viewer.ask(question)
+        st.session_state.question = None
+
+
+def examples(viewer: Viewer) -> None:
+    def be_the_model(question: str) -> None:
+        viewer.choose(model="human")
+        ask(viewer, question)
+
+    st.subheader(_("Watch an agent work, step by step"), anchor=False)
+    if own := OWN.get(viewer.setup.graph):
+        st.caption(literal(_("Your graph, from {origin}.", origin=own.origin)))
+        if not viewer.shape.topology.remote:
+            st.caption(_("Save its source, and it reloads here. The conversation stays."))
+        return
+    st.caption(f"`{viewer.setup.graph}`: {_(GRAPHS[viewer.setup.graph])}")
+    usual = map(_, EXAMPLES.get(viewer.setup.graph, LOOP_EXAMPLES))
+    on_files = [] if viewer.setup.graph in EXAMPLES else files.examples(viewer)
+    for question in [*on_files, *usual][: len(LOOP_EXAMPLES)] if on_files else usual:
+        st.button(literal(question), on_click=ask, args=[viewer, question])
+    if viewer.setup.graph in EXAMPLES:
+        return
+    st.button(
+        _("Or be the model yourself"),
+        icon=":material/person:",
+        type="tertiary",
+        on_click=be_the_model,
+        args=[_(TWO_CITIES)],
+    )
+
+
+def further_example(viewer: Viewer) -> str:
+    """The first of the graph's examples that this conversation has yet to ask, as a block of the chat."""
+    asked = {run.started.question for run in viewer.trace.runs}
+    left = (question for question in map(_, EXAMPLES.get(viewer.setup.graph, ())) if question not in asked)
+    question = next(left, "")
+    return question and str(
+        h.div(".again")[_("Try next:"), button(question, {"do": "ask", "question": question})]
+    )
+
+
+def question_box(viewer: Viewer, is_locked: bool) -> None:
+    if not viewer.shape.inputs.has_chat:
+        own_graph.input_form(viewer, partial(ask, viewer))
+        return
+    if viewer.question:
+        st.session_state.question = viewer.question
+        if not viewer.is_arriving:  # or a rerun is about to replace this page
+            viewer.question = ""
+    st.chat_input(
+        _("Predict first") if is_locked else _("Ask the agent…"),
+        key="question",
+        disabled=is_locked,
+        on_submit=lambda: ask(viewer, st.session_state.question),
+    )
+
+
+def pause_switches(viewer: Viewer, topology: Topology) -> None:
+    st.toggle(_("Step mode"), **choice(viewer, "step_mode"))
+    st.toggle(_("Approve tool calls"), **choice(viewer, "approve"))
+    nodes = [node.id for node in topology.nodes if node.kind in ("model", "tool", "other")]
+    count = len(set(nodes) & set(viewer.setup.breakpoints))
+    label = _("Breakpoints ({n})", n=count) if count else _("Breakpoints")
+    with st.popover(label, type="tertiary", key="breakpoints_menu"):
+        for node in nodes:
+            st.checkbox(
+                literal(_("Pause before {node}", node=node)), **member(viewer, "breakpoints", node, nodes)
+            )

@@ -1,0 +1,40 @@
+"""The Share dialog's tab that downloads a project."""
+
+import streamlit as st
+
+from playground.agent.tool_sources.own import own_tools
+from playground.export.project import make_project
+from playground.i18n import _, ngettext
+from playground.sharing.gate import Gate
+from playground.trace.frame import Frame
+from playground.ui.controls import files
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import download, literal
+
+
+def draw(viewer: Viewer, frame: Frame | None, gate: Gate) -> None:
+    st.caption(_("A small Python project with the very graph and tool files that run here."))
+    setup, branch = viewer.setup, None
+    if frame and frame.branch.tip:
+        sources = {True: _("This conversation, with a test"), False: _("The present choices alone")}
+        if st.radio(_("Export"), sources, format_func=sources.__getitem__, label_visibility="collapsed"):
+            setup, branch = frame.branch.tip.setup, frame.branch
+    uploads = files.in_use(viewer)
+    project = make_project(setup, gate, branch, uploads, own_tools() if viewer.is_owner else {})
+
+    st.text(" · ".join(filter(None, [setup.graph, setup.model, ", ".join(setup.tools)])))
+    if project.turns_tested:
+        st.caption(
+            ngettext(
+                "The test replays {n} turn offline, so the project holds the conversation's messages.",
+                "The test replays {n} turns offline, so the project holds the conversation's messages.",
+                project.turns_tested,
+            )
+        )
+    elif branch:
+        st.caption(_("No turn can be replayed, so the project has no test."))
+    else:
+        st.caption(_("Export from a conversation to get a test that replays it."))
+    for note in filter(None, [*project.notes, gate.report]):
+        st.caption(literal(note.replace("`", "")))
+    download(_("Project (zip)"), f"{project.name}.zip", project.as_zip, type="primary")

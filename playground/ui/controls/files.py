@@ -1,0 +1,125 @@
+"""The panel that uploads, lists and removes files, and example questions about them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from playground.i18n import _, ngettext
+from playground.refusal import Refusal
+from playground.storage.owners import discreetly
+from playground.tools import SAMPLES
+from playground.ui.controls.upload_notes import details, reveal
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import error, explained, literal
+from playground.uploads.folder import Upload, Uploads, listed, opening, shown_name
+from playground.uploads.reading import SUFFIXES
+
+SEARCH, QUERY = "search_files", "query_tables"
+
+
+def _uploads(viewer: Viewer) -> Uploads:
+    return Uploads(viewer.site.library.store.folder, viewer.owner)
+
+
+def in_use(viewer: Viewer) -> Path | None:
+    return _uploads(viewer).in_use()
+
+
+def has_panel(viewer: Viewer) -> bool:
+    return bool({SEARCH, QUERY} & set(viewer.setup.tools))
+
+
+def panel(viewer: Viewer) -> None:
+    if not has_panel(viewer):
+        return
+    uploads = _uploads(viewer)
+    with st.container(border=True, width=460, gap="xsmall", key="files"):
+        # A new key empties the uploader, so that the list below is the only one.
+        batch = st.session_state.setdefault("upload_batch", 0)
+        if files := st.file_uploader(
+            _(
+                "Your files (up to {n}, {size} MB each)",
+                n=uploads.limits.files,
+                size=uploads.limits.megabytes,
+            ),
+            SUFFIXES,
+            accept_multiple_files=True,
+            max_upload_size=uploads.limits.megabytes,
+            key=f"uploader_{batch}",
+            help=_(
+                "Text, Markdown or PDF to search; CSV or Excel to query. "
+                "A model's provider sees what the tools return."
+            ),
+        ):
+            st.session_state.upload_refusals = list(_add(viewer, uploads, files))
+            st.session_state.new_uploads = {shown_name(file.name) for file in files}
+            st.session_state.upload_batch += 1
+            _release(files)
+            st.rerun()
+        for refusal in st.session_state.get("upload_refusals", ()):
+            error(refusal)
+        with explained():
+            if not (own := listed(uploads.folder)):
+                st.caption(_("Until you upload something, the tools read these samples:"))
+                st.caption(literal(", ".join(each.name for each in listed(SAMPLES))))
+            for upload in own:
+                _row(viewer, uploads, upload)
+        if batch:
+            reveal(batch)
+
+
+def _add(viewer: Viewer, uploads: Uploads, files: list[UploadedFile]) -> Iterator[Refusal]:
+    for file in files:
+        try:
+            with st.spinner(literal(_("Reading {name}…", name=file.name))), discreetly(viewer.owner):
+                uploads.add(file.name, file.getvalue())
+        except Refusal as refusal:
+            yield refusal
+
+
+def _release(files: list[UploadedFile]) -> None:
+    """Streamlit would hold every upload in memory until its tab is closed."""
+    context = get_script_run_ctx()
+    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+
+
+def _row(viewer: Viewer, uploads: Uploads, upload: Upload) -> None:
+    def remove() -> None:
+        st.session_state.upload_refusals = []
+        with viewer.noting():
+            uploads.remove(upload.name)
+
+    parts = [f"{table}: {ngettext('{n} row', '{n} rows', rows)}" for table, rows in upload.tables.items()]
+    about = literal(", ".join(parts) or ngettext("{n} passage", "{n} passages", upload.passages))
+    if (tool := QUERY if upload.tables else SEARCH) not in viewer.setup.tools:
+        about += " · " + _("Turn on `{tool}` to use it.", tool=tool)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            st.text(upload.name)
+            st.caption(about)
+        st.button(_("Remove"), key=f"remove_upload_{upload.name}", type="tertiary", on_click=remove)
+    details(uploads.folder, upload, is_new=upload.name in st.session_state.get("new_uploads", ()))
+
+
+def examples(viewer: Viewer) -> list[str]:
+    """A question for each of the two tools that is on and has something to read."""
+    questions = {SEARCH: "", QUERY: ""}
+    if not has_panel(viewer):
+        return []
+    folder = _uploads(viewer).folder
+    with suppress(Refusal):  # the panel says what is wrong
+        if not (own := listed(folder)):
+            questions[SEARCH] = _("What is the fee for a late return?")
+            questions[QUERY] = _("Which branch has the highest revenue?")
+        elif words := opening(folder):
+            questions[SEARCH] = _("What do my files say about “{words}”?", words=words)
+        if table := next((table for upload in own for table in upload.tables), ""):
+            questions[QUERY] = _("How many rows are in the table {table}?", table=table)
+    return [question for tool, question in questions.items() if question and tool in viewer.setup.tools]

@@ -1,0 +1,127 @@
+"""Typing keys, base URLs and the class passcode in the page. A configured key is never shown."""
+
+from collections.abc import Iterable
+
+import streamlit as st
+
+from playground.hosting.lending import Loan
+from playground.i18n import _
+from playground.keys import SERVICES
+from playground.models import PROVIDERS, provider_of
+from playground.refusal import Refusal
+from playground.ui.session.gate import note_pasted
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import bound, explained, literal, segments
+
+LONGEST = 1000
+
+
+def editor(viewer: Viewer) -> None:
+    if loan := viewer.loan:
+        _loan(viewer, loan)
+    names = [
+        name
+        for name, service in SERVICES.items()
+        if service.key_variable or (name in PROVIDERS and viewer.is_owner)
+    ]
+    provider = provider_of(viewer.setup.model)
+    name = st.selectbox(
+        _("Service"),
+        names,
+        index=names.index(provider) if provider in names else 0,
+        format_func=lambda name: SERVICES[name].title,
+    )
+    service, typed = SERVICES[name], viewer.typed
+    configured = viewer.keyring.configured_endpoint(name)
+    if service.key_variable:
+        key_box(viewer, name, "menu")
+    if service.regions:
+        by_url = {url: region for region, url in service.regions.items()}
+        region = by_url.get(typed.urls.get(name) or configured.url)
+        binding = bound("region", region, lambda region: viewer.type_url(name, service.regions[region]))
+        segments(_("Region"), {"China": _("China"), "Singapore": _("Singapore")}, binding, show_label=True)
+    if viewer.is_owner:
+        st.text_input(
+            _("Base URL"),
+            max_chars=LONGEST,
+            placeholder=configured.url,
+            **bound(f"url_{name}", typed.urls.get(name, ""), lambda url: viewer.type_url(name, url)),
+        )
+    st.caption(_("A key stays in this server's memory. It is never saved, and goes only to this service."))
+
+
+def key_box(viewer: Viewer, name: str, place: str) -> None:
+    def paste(key: str) -> None:
+        for each in (viewer.typed.keys.get(name, ""), key):  # The old one may be from before a restart.
+            note_pasted(viewer, name, each)
+        viewer.typed.keys[name] = key
+        # A page that arrives sends its old key again, which must not move the picker to a paid model.
+        if key.strip() and name in PROVIDERS and viewer.setup.model == "demo" and not viewer.is_arriving:
+            viewer.choose(model=f"{name}:{PROVIDERS[name].models[0]}")
+
+    service = SERVICES[name]
+    is_set = viewer.keyring.configured_endpoint(name).key
+    st.text_input(
+        _("{service} key", service=service.title),
+        type="password",
+        autocomplete="off",
+        placeholder=_("Using {variable}", variable=service.key_variable) if is_set else _("Paste a key"),
+        **bound(f"key_{name}_{place}", viewer.typed.keys.get(name, ""), paste),
+    )
+
+
+def _loan(viewer: Viewer, loan: Loan) -> None:
+    lending = loan.lending
+    st.markdown(literal(_("The host lends: {names}.", names=", ".join([*lending.models, *lending.tools]))))
+    with explained():
+        own, everyones = loan.use_today()
+        for text, used, limit in (
+            (_("Your calls today"), own, lending.calls_per_visitor),
+            (_("Everyone's calls today"), everyones, lending.calls_per_day),
+        ):
+            st.progress(min(1.0, used / limit), f"{text}: {used:,} / {limit:,}")
+    if lending.passcode and not viewer.admitted:
+        passcode_box(viewer, loan, "menu")
+
+
+def passcode_box(viewer: Viewer, loan: Loan, place: str) -> None:
+    def admit() -> None:
+        with viewer.noting():
+            viewer.admit(loan, st.session_state[f"passcode_{place}"])
+
+    st.text_input(
+        _("Class passcode"), type="password", max_chars=LONGEST, key=f"passcode_{place}", on_change=admit
+    )
+
+
+def what_is_missing(viewer: Viewer, faults_shown: Iterable[str] = ()) -> None:
+    """The box for the key or passcode that the choices need, or the ways on from a spent budget."""
+    setup, keyring, loan = viewer.setup, viewer.keyring, viewer.loan
+    lent_model = bool(loan and loan.lends_model(setup.model, keyring))
+    lent_tools = [tool for tool in setup.tools if loan and loan.lends_tool(tool, keyring)]
+    spent = loan is not None and (lent_model or bool(lent_tools)) and _is_spent(loan)
+    provider = provider_of(setup.model)
+    if (
+        provider
+        and SERVICES[provider].key_variable
+        and not keyring.ready(provider)
+        and (spent or not lent_model)
+    ):
+        key_box(viewer, provider, "panel")
+    if not loan or not (lent_model or lent_tools):
+        return
+    if spent:
+        if not any(code.endswith("budget_spent") for code in faults_shown):
+            st.caption(_("Today's calls on the host's keys are used up."))
+        keyless = tuple(tool for tool in setup.tools if tool not in lent_tools)
+        st.button(_("Use the demo model"), on_click=lambda: viewer.choose(model="demo", tools=keyless))
+    elif loan.lending.passcode and not viewer.admitted:
+        passcode_box(viewer, loan, "panel")
+
+
+def _is_spent(loan: Loan) -> bool:
+    try:
+        loan.check()
+    except Refusal as refusal:
+        return refusal.code.endswith("budget_spent")
+    return False

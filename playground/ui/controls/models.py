@@ -1,0 +1,50 @@
+"""The models that a viewer is offered, and their picker."""
+
+from typing import Any
+
+import streamlit as st
+
+from playground.i18n import _
+from playground.models import KEYLESS, PROVIDERS, model_choices
+from playground.models.served import served_models
+from playground.ui.markup import model_label
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import among
+
+
+def model_picker(viewer: Viewer, binding: dict[str, Any]) -> str:
+    lent = _lent_models(viewer)
+    keyring = viewer.keyring
+    choices = model_choices(served_models(keyring))
+    names = [name for name in choices if name.partition(":")[0] not in keyring.closed]
+    labels = {
+        name: _("{name} (lent by the host)", name=name) if name in lent else model_label(name)
+        for name in [*KEYLESS, *lent, *names, binding["value"]]
+    }
+    picked: str = st.selectbox(
+        _("Model"),
+        accept_new_options=True,
+        placeholder="provider:model",
+        label_visibility="collapsed",
+        **among(labels, binding),
+    )
+    return picked
+
+
+def _lent_models(viewer: Viewer) -> list[str]:
+    loan = viewer.loan
+    return [name for name in loan.lending.models if loan.lends_model(name, viewer.keyring)] if loan else []
+
+
+def ready_models(viewer: Viewer) -> list[str]:
+    """The models that would answer at once: those lent, with a key, on the owner's servers, or keyless."""
+    keyring = viewer.keyring
+    with_key = {
+        name: provider.models
+        for name, provider in PROVIDERS.items()
+        if keyring.ready(name) and keyring.endpoint(name).key
+    }
+    ready = [
+        f"{name}:{model}" for name, models in (with_key | served_models(keyring)).items() for model in models
+    ]
+    return [*_lent_models(viewer), *ready, "demo", "human"]

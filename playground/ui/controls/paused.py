@@ -1,0 +1,124 @@
+"""What a paused run is waiting for: a click, verdicts on its calls, or answers to its interrupts."""
+
+import json
+import zlib
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+import htpy as h
+import streamlit as st
+from pydantic import JsonValue
+
+from playground.agent.choices import read_json
+from playground.i18n import _
+from playground.models.human import YOUR_TURN
+from playground.settings import checked_text
+from playground.trace.events import Decision, Interrupt
+from playground.trace.frame import Frame
+from playground.trace.log import Run
+from playground.ui import markup
+from playground.ui.controls import approval, human, whatif
+from playground.ui.controls.run_buttons import CONTINUE_KEY, STEP_KEY, go_on, run_button, stop_button, why_not
+from playground.ui.session import drafts
+from playground.ui.session.drafts import drafted
+from playground.ui.session.viewer import Viewer
+
+
+def is_your_turn(frame: Frame) -> bool:
+    return bool(frame.ending and any(each.payload == YOUR_TURN for each in frame.ending.interrupts))
+
+
+def panel(viewer: Viewer, frame: Frame, run: Run, interrupts: tuple[Interrupt, ...]) -> None:
+    turn, alike = f"paused_{viewer.conversation.id}_{frame.turn[0].run.number}_", Counter[int]()
+
+    def key(*asked: JsonValue) -> str:
+        """A form is known by what it asks, so that it is the same form after Stop and Retry."""
+        alike[checksum := zlib.crc32(json.dumps(asked).encode())] += 1
+        return f"{turn}{checksum}_{alike[checksum]}"
+
+    is_held = (run.setup.approve or viewer.setup.approve) and not interrupts
+    calls = frame.waiting_calls if is_held else []
+    with st.container(key="paused", border=True):
+        if not (is_your_turn(frame) and viewer.setup.model == "human"):
+            st.html(str(h.div(".status")[_status(frame)]))
+        whatif.note_kept_graph(viewer, run)
+        with st.container(key="paused_forms"):
+            turns = [each.id for each in interrupts if each.payload == YOUR_TURN]
+            answers = {
+                each.id: human.reply_form(key(each.payload), frame, turns.index(each.id))
+                if each.id in turns
+                else _answer_form(key(each.payload), each.payload)
+                for each in interrupts
+                if each.id not in turns or viewer.setup.model == "human"  # or the chosen model answers
+            }
+            earlier = _earlier_verdicts(frame, run)
+            decisions = {
+                call.id: approval.call_form(key(call.model_dump()), call, earlier=earlier.get(call.id))
+                for call in calls
+            }
+        _buttons(viewer, run, decisions, answers, turn)
+
+
+def _earlier_verdicts(frame: Frame, run: Run) -> dict[str, Decision]:
+    """Those given since the last step finished. A later one replaces an earlier one."""
+    verdicts: dict[str, Decision] = {}
+    while not run.has_advanced:
+        verdicts = run.started.decisions | verdicts
+        if run.started.parent is None or run.started.action not in ("resume", "retry"):
+            break
+        run = frame.branch.trace.runs[run.started.parent]
+    return verdicts
+
+
+def _status(frame: Frame) -> h.Node:
+    ran = next(step.nodes for step in reversed(frame.turn) if step.tasks and step.finished)
+    names = {"ran": ", ".join(map(markup.node_name, ran)), "next": ", ".join(frame.next or frame.step.nodes)}
+    return markup.with_code(
+        _("Paused. Just ran: {ran}. Runs next: {next}.", ran="{ran}", next="{next}"), **names
+    )
+
+
+def _answer_form(key: str, payload: JsonValue) -> Callable[[], JsonValue]:
+    if review := approval.review_form(key, payload):
+        return review
+    st.caption(_("The graph called `interrupt()` with:"))
+    st.html(str(markup.json_block(payload)))
+    text = drafted(st.text_area, _("Your answer"), f"{key}_answer", "", height="content")
+    as_json = drafted(st.toggle, _("Read it as JSON"), f"{key}_json", False)
+    return lambda: read_json(text) if as_json else checked_text(text)
+
+
+def _buttons(
+    viewer: Viewer,
+    run: Run,
+    decisions: Mapping[str, Callable[[], Decision]],
+    answers: Mapping[str, Callable[[], JsonValue]],
+    forms: str,
+) -> None:
+    """`forms` is how the keys of the forms begin."""
+    label = _("Send") if answers else _("Run") if decisions else _("Continue")
+    with st.empty():
+        why_not()
+    with st.container(horizontal=True, gap="xsmall"):
+        stepping = viewer.setup.step_mode
+        step = run_button(
+            _("Step"), run, key="step", shortcut=STEP_KEY, type="primary" if stepping else "secondary"
+        )
+        go = run_button(
+            label, run, key="continue", shortcut=CONTINUE_KEY, type="secondary" if stepping else "primary"
+        )
+        stop_button(viewer, run)
+
+    def resume() -> Run:
+        resumed = viewer.conversation.resume(
+            viewer.caller,
+            run,
+            one_step=step,
+            decisions={id: read() for id, read in decisions.items()},
+            answers={id: read() for id, read in answers.items()},
+        )
+        drafts.forget(forms)
+        return resumed
+
+    if step or go:
+        go_on(viewer, run, resume)

@@ -1,0 +1,44 @@
+"""The buttons that stop a run or carry it on, and their refusals."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from playground.i18n import _
+from playground.refusal import Refusal
+from playground.trace.log import Run
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import error
+
+# Without Alt, these would not work from a text box.
+STEP_KEY, CONTINUE_KEY, STOP_KEY = "Alt+N", "Alt+G", "Alt+X"
+
+
+def stop_button(viewer: Viewer, paused: Run | None = None) -> None:
+    def stop() -> None:
+        with viewer.noting():
+            viewer.conversation.stop(paused)
+            viewer.conversation.wait(2)
+
+    st.button(_("Stop"), key="stop", icon=":material/stop:", shortcut=STOP_KEY, on_click=stop)
+
+
+def run_button(label: str, run: Run, **options: Any) -> bool:
+    """A click's callback is the one that was drawn, so it knows which run the person saw."""
+    return st.button(label, on_click=lambda: st.session_state.update(run_seen=run.number), **options)
+
+
+def go_on(viewer: Viewer, run: Run, command: Callable[[], Run]) -> None:
+    """A refusal is shown by the next rerun, with the menus filled: filling them later would take it away."""
+    with viewer.noting():
+        if st.session_state.pop("run_seen", run.number) != run.number:
+            raise Refusal("moved_on")
+        viewer.watch(command())
+    st.session_state.refused, viewer.notices = viewer.notices, []
+    st.rerun()
+
+
+def why_not() -> None:
+    for refusal in st.session_state.pop("refused", ()):
+        error(refusal)

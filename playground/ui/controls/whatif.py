@@ -1,0 +1,205 @@
+"""The dialog that changes one thing at a past step, and runs on from there as a new branch."""
+
+import uuid
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import streamlit as st
+
+from playground.agent.choices import read_json
+from playground.agent.graph_sources import OWN
+from playground.agent.tool_sources.own import own_tools
+from playground.engine.conversation import asks_afresh
+from playground.i18n import N_, _
+from playground.models import normalise
+from playground.tools import TOOLS
+from playground.trace.events import Message
+from playground.trace.frame import Frame
+from playground.trace.log import Run, Step
+from playground.ui import markup
+from playground.ui.controls.forms import arguments_form, check_arguments, json_switch
+from playground.ui.controls.models import model_picker, ready_models
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import explained, literal
+
+Target = tuple[str, str]  # what to change, and the id of the call or result, or the state key
+
+
+def button(viewer: Viewer, frame: Frame | None, busy: bool) -> None:
+    st.button(
+        _("What if…"),
+        icon=":material/alt_route:",
+        type="tertiary",
+        disabled=busy or not frame or frame.step.run.started.recorded,
+        on_click=open_dialog,
+        args=[viewer, frame],
+    )
+
+
+def open_dialog(
+    viewer: Viewer, frame: Frame, target: Target | None = None, model: str = "", key: str = ""
+) -> None:
+    """`reconnection.py` finds the `key` among an old session's widgets, and opens the dialog again."""
+    key = key or f"whatif_{frame.position}_{uuid.uuid4().hex}"
+
+    def draw() -> None:
+        targets = _targets(frame)
+        options = list(targets)
+        index = options.index(target) if target in options else 0
+        what, id = st.selectbox(
+            _("Change"), options, index, format_func=targets.__getitem__, key=f"{key}_target"
+        )
+        start, run = _form(viewer, frame, what, id, f"{key}_{what}_{id}", model)
+        warn_of_side_effects(tools_after(start), nodes_after(start))
+        if what != "question" and not (what in ("prompt", "model") and asks_afresh(viewer.setup, start)):
+            note_kept_graph(viewer, start.step.run)
+        st.caption(_("This makes a new branch. The original stays as it is."))
+        with st.container(horizontal=True):
+            compare = st.button(_("Run and compare"), type="primary")
+            only_run = st.button(_("Run"))
+        if compare or only_run:
+            with explained():
+                branch_off(viewer, frame, run(), compare)
+                st.rerun()
+
+    viewer.open_dialog(N_("What if…"), draw)
+
+
+def branch_off(viewer: Viewer, frame: Frame, run: Run, compare: bool) -> None:
+    assert frame.branch.tip
+    viewer.watch(run)
+    if (change := run.started.change) and change.what in ("model", "prompt"):  # for the next question too
+        viewer.choose(model=run.setup.model, system_prompt=run.setup.system_prompt)
+    viewer.compare_later = (frame.branch.tip.number, run.number) if compare else None
+
+
+def _said(frame: Frame) -> list[tuple[int, Message]]:
+    return frame.branch.transcript(frame.branch.turns(frame.position)[-1])
+
+
+def _targets(frame: Frame) -> dict[Target, str]:
+    targets = {("question", ""): _("The question")}
+    if not frame.turn[0].finished:
+        return targets
+    for _position, message in _said(frame):
+        for call in message.calls:
+            targets["arguments", call.id] = _("The arguments of {name} ({id})", name=call.name, id=call.id)
+        if message.role == "tool" and "unanswered" not in message.marks:
+            targets["result", message.id] = _(
+                "The result of {name} ({id})", name=message.name, id=message.call_id
+            )
+    targets |= {("state", key): _("The state key {name}", name=key) for key in frame.values}
+    if not frame.step.run.setup.model:  # the graph has its own
+        return targets
+    return targets | {("prompt", ""): _("The system prompt"), ("model", ""): _("The model")}
+
+
+def _form(
+    viewer: Viewer, frame: Frame, what: str, id: str, key: str, model: str
+) -> tuple[Frame, Callable[[], Run]]:
+    """The step to go on from, and the function that does so."""
+    conversation, caller, setup = viewer.conversation, viewer.caller, viewer.setup
+    box = partial(st.text_area, key=key, height=120)
+    if what == "question":
+        question = box(_("Question"), frame.question)
+        start = frame.at(frame.branch.turn_start(frame.position))
+        return start, lambda: conversation.change_question(caller, frame, question)
+    if what == "arguments":
+        start, call = next(
+            (frame.at(at), c) for at, message in _said(frame) for c in message.calls if c.id == id
+        )
+        read = arguments_form(key, call.name, call.malformed or call.args, json_switch(key))
+        return start, lambda: conversation.change_arguments(
+            caller, start, call, check_arguments(call.name, read())
+        )
+    if what == "result":
+        start, result = next((frame.at(at), message) for at, message in _said(frame) if message.id == id)
+        text = box(_("Result"), result.text)
+        return start, lambda: conversation.change_result(caller, start, result, text)
+
+    start = _starting_step(frame, key)
+    if what == "state":
+        value = box(_("Value, as JSON"), markup.json_text(frame.values[id]))
+        return start, lambda: conversation.change_value(caller, start, id, read_json(value))
+    if what == "prompt":
+        prompt = box(_("System prompt"), setup.system_prompt)
+        return start, lambda: conversation.change_prompt(caller, start, prompt)
+    used = frame.step.run.setup.model
+    other = next(name for name in [setup.model, *ready_models(viewer)] if name != used)
+    name = model_picker(viewer, {"key": key, "value": model or other})
+    return start, lambda: conversation.change_model(caller, start, normalise(name))
+
+
+def _starting_step(frame: Frame, key: str) -> Frame:
+    """The cursor's step by default; at the end of a turn, where nothing runs next, the turn's start."""
+    labels: dict[int, str] = {}
+    for step in map(frame.at, frame.branch.turns(frame.position)[-1]):
+        if step.next or not labels:
+            labels[step.position] = f"{step.number}. {markup.step_name(step.step)}"
+    index = list(labels).index(frame.position) if frame.position in labels else 0
+    return frame.at(st.selectbox(_("Go on after step"), labels, index, labels.__getitem__, key=f"{key}_step"))
+
+
+def note_kept_graph(viewer: Viewer, run: Run) -> None:
+    if (graph := run.setup.graph) != viewer.setup.graph:
+        st.caption(literal(_("This turn goes on in its own graph, {name}.", name=graph)))
+
+
+def _positions_after(frame: Frame) -> list[int]:
+    """The steps of this turn that a branch from the cursor may take again."""
+    turn = next(turn for turn in frame.branch.turns(frame.branch.last) if frame.position in turn)
+    kept, step = set[Step](), frame.step
+    while task := step.within:  # the tasks beside each subgraph around the cursor do not run again
+        step = task.step
+        kept.update([step], *(inner.family for inner in step.inner if inner.within is not task))
+    return [at for at in range(frame.position + 1, turn.stop) if frame.branch.steps[at] not in kept]
+
+
+def nodes_after(frame: Frame) -> list[str]:
+    """The user's own nodes that ran after the cursor. They may do anything, and may run again."""
+    if frame.step.run.setup.graph not in OWN:
+        return []
+    tasks = (task for at in _positions_after(frame) for task in frame.branch.steps[at].tasks)
+    return list(dict.fromkeys(task.node for task in tasks if task.step.is_work and not task.state))
+
+
+def tools_after(frame: Frame) -> list[str]:
+    """The tools that ran in this turn after the cursor, and so may run again."""
+    later = _positions_after(frame)
+    said = [message for _position, message in frame.branch.transcript(later)]
+    names = [message.name for message in said if message.role == "tool" and not message.failed]
+    # A node may run a call itself, and keep the result under a key of its own.
+    shown = {message.id for message in said}
+    replies = (reply for at in later for task in frame.branch.steps[at].tasks for reply in task.replies)
+    unseen = (frame.branch.trace.messages[each.message] for each in replies if each.message is not None)
+    return names + [call.name for reply in unseen if reply.id not in shown for call in reply.calls]
+
+
+def begun(frame: Frame) -> tuple[list[str], list[str]]:
+    """What an unfinished step repeats: tools of the playground's, and the tools and nodes of an own graph.
+
+    LangGraph keeps no result of a node until all its calls are done, and Stop cannot end a node's thread.
+    """
+    calls = [call.name for call in frame.waiting_calls]
+    if frame.step.run.setup.graph not in OWN:
+        return calls, []
+    plain = {node.id for node in frame.topology.nodes if node.kind not in ("group", "tool")}
+    cut = (task.node for task in frame.tasks if task.step.is_work and not task.ended and task.node in plain)
+    return [], list(dict.fromkeys([*calls, *cut]))
+
+
+def side_effects(tools: Iterable[str]) -> list[str]:
+    """The owner's own tools may do anything."""
+    own = own_tools() if st.session_state.viewer.is_owner else {}
+    return sorted({name for name in tools if name in own or (name in TOOLS and TOOLS[name].side_effects)})
+
+
+def warn_of_side_effects(tools: Iterable[str], nodes: Iterable[str] = ()) -> None:
+    if names := [*nodes, *side_effects(tools)]:
+        listed = ", ".join(names)
+        text = (
+            _("{names} has side effects, and may run again. What it did before is not undone.", names=listed)
+            if set(names) <= set(TOOLS)
+            else _("{names} may run again. Anything that it changed before is not undone.", names=listed)
+        )
+        st.warning(literal(text), icon=":material/warning:")

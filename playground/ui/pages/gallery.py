@@ -1,0 +1,41 @@
+"""The gallery page: a card for each pattern, whose questions run it in the playground."""
+
+import streamlit as st
+
+from playground.agent.build import preview
+from playground.graphs import EXAMPLES, GRAPHS
+from playground.i18n import _
+from playground.tools import DEFAULT_TOOLS
+from playground.ui.browser import bridge
+from playground.ui.controls import composer
+from playground.ui.diagram.thumbnail import thumbnail
+from playground.ui.pages.shell import LIVE
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import literal
+
+
+def page(viewer: Viewer) -> None:
+    st.subheader(_("Gallery"), anchor=False)
+    st.caption(_("Common shapes of agent, each one short file. Click a question to watch it run."))
+    with st.container(key="gallery"):
+        for name, questions in EXAMPLES.items():
+            with st.container(key=f"card_{name}", border=True, gap="xsmall"):
+                st.markdown(f"**{literal(name)}**  \n{_(GRAPHS[name])}")
+                bridge.picture(name, thumbnail(preview(name, DEFAULT_TOOLS)))
+                for number, question in enumerate(map(_, questions)):
+                    if st.button(
+                        literal(question),
+                        key=f"example_{name}_{number}",
+                        icon=":material/play_arrow:",
+                        type="tertiary",
+                    ):
+                        _try(viewer, name, question)
+
+
+def _try(viewer: Viewer, graph: str, question: str) -> None:
+    if viewer.setup.graph != graph or viewer.recording or viewer.busy:
+        viewer.start_afresh()
+    viewer.choose_typed("graph", graph)
+    viewer.choose(tools=tuple(dict.fromkeys([*DEFAULT_TOOLS, *viewer.setup.tools])))
+    composer.ask(viewer, question)
+    st.switch_page(LIVE)

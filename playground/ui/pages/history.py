@@ -1,0 +1,89 @@
+"""The history page: reopen, rename, search and delete conversations, or open a trace file."""
+
+import math
+from datetime import UTC, datetime, timedelta, timezone
+
+import streamlit as st
+from babel.dates import format_datetime
+
+from playground.i18n import _
+from playground.models import KEYLESS
+from playground.refusal import Refusal
+from playground.settings import MAX_TITLE
+from playground.storage.store import Listing
+from playground.trace import recording
+from playground.ui.pages.shell import LIVE
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import explained, literal
+
+PAGE = 30  # conversations
+
+
+def page(viewer: Viewer) -> None:
+    with st.container(key="reading"), explained():
+        st.subheader(_("History"), anchor=False)
+        with st.expander(_("Open a trace file")), explained():
+            if file := st.file_uploader(_("Trace file"), "json", label_visibility="collapsed"):
+                viewer.replay(recording.load(file.getvalue()))
+                st.switch_page(LIVE)
+        text = st.text_input(
+            _("Search"),
+            max_chars=200,
+            placeholder=_("Search names and messages"),
+            label_visibility="collapsed",
+        )
+        listings = viewer.site.library.store.search(viewer.owner, text)
+        if not listings:
+            st.caption(
+                _("No conversation matches.")
+                if text
+                else _("Conversations appear here once you ask something.")
+            )
+        pages = math.ceil(len(listings) / PAGE)
+        # Above the rows, so that each page opens at its top. A new search starts on the first.
+        number = st.pagination(pages, key=f"history_page_{hash(text)}") if pages > 1 else 1
+        for listing in listings[(number - 1) * PAGE : number * PAGE]:
+            _row(viewer, listing)
+
+
+def _row(viewer: Viewer, listing: Listing) -> None:
+    library = viewer.site.library
+    zone = timezone(-timedelta(minutes=st.context.timezone_offset or 0))
+    updated = datetime.fromtimestamp(listing.updated, UTC).astimezone(zone)
+    with st.container(key=f"listing_{listing.id}", border=True, horizontal=True, vertical_alignment="center"):
+        reopen = st.button(literal(listing.title), key=f"open_{listing.id}", type="tertiary")
+        st.space("stretch")
+        st.caption(format_datetime(updated, "short", locale=viewer.language), width="content")
+        # The title is in the key, so that a new name closes the popover.
+        with (
+            st.popover(_("Rename"), key=f"rename_{listing.id}_{hash(listing.title)}"),
+            st.form(listing.id, border=False),
+        ):
+            title = st.text_input(_("Name"), listing.title, MAX_TITLE, width=320).strip()
+            if st.form_submit_button(_("Save")):
+                with explained():
+                    if not title:
+                        raise Refusal("empty_title")
+                    library.store.rename(listing.id, title)
+                    st.rerun()
+        with st.popover(_("Delete"), key=f"delete_{listing.id}"), explained():
+            if st.button(
+                _("Delete it, with its branches and files"), key=f"confirm_{listing.id}", type="primary"
+            ):
+                library.delete(listing.id)
+                if viewer.conversation.id == listing.id:
+                    viewer.start_afresh()
+                st.rerun()
+    if reopen:
+        with explained():
+            if not (conversation := library.open(listing.id, viewer.owner)):
+                raise Refusal("deleted")
+            viewer.open(conversation)
+            before = viewer.setup.model
+            if tip := conversation.branch().tip:
+                viewer.adopt(tip.setup, but={"model", "faults"} if tip.started.recorded else ())
+            if viewer.setup.model not in (before, *KEYLESS):
+                st.session_state.news = _(
+                    "The model is now {model}, which this conversation used.", model=viewer.setup.model
+                )
+            st.switch_page(LIVE)

@@ -1,0 +1,158 @@
+"""The lessons page: the list of lessons, or one lesson's guide beside the real playground."""
+
+from functools import partial
+from typing import Any
+
+import htpy as h
+import streamlit as st
+
+from playground.agent.choices import read_setup
+from playground.i18n import _
+from playground.lessons import Lesson
+from playground.lessons.lesson import Review
+from playground.lessons.loading import course
+from playground.refusal import Refusal
+from playground.trace.frame import Frame
+from playground.trace.turn import turns_in
+from playground.ui.browser import bridge
+from playground.ui.markdown import read_inline
+from playground.ui.pages import live
+from playground.ui.panes import guide
+from playground.ui.session.study import Progress
+from playground.ui.session.viewer import HIDEABLE, Viewer
+from playground.ui.widgets import error, literal
+
+
+def page(viewer: Viewer) -> None:
+    lessons, problems = course()
+    action = bridge.take_action()
+    if action.get("do") == "lesson":
+        _go(str(action.get("slug")))
+    slug = st.query_params.get("lesson", "").strip().lower()
+    if slug not in lessons:
+        viewer.leave_lesson()
+        unknown = [Refusal("unknown_lesson", name=slug[:100])] if slug else []
+        _contents(viewer, lessons, [*unknown, *(problems if viewer.is_owner else ())])
+    else:
+        lesson, progress = lessons[slug], viewer.progress.setdefault(slug, Progress())
+        if action.get("do") == "restart":
+            viewer.conversation.stop()
+            progress.guess, progress.conversation = None, ""
+            _go(slug)
+        if action.get("do") == "restart" or not viewer.study or viewer.study.slug != slug:
+            _open(viewer, slug, lesson, progress)
+        _act(viewer, lesson, progress, action)
+        blocks = partial(_guide, viewer, lessons, progress)
+        live.playground(viewer, action, live.Guide(blocks, is_locked=progress.guess is None))
+
+
+def _go(slug: str) -> None:
+    language = {name: value for name, value in st.query_params.items() if name == "lang"}
+    st.query_params.from_dict(({"lesson": slug} if slug else {}) | language)
+
+
+def _contents(viewer: Viewer, lessons: dict[str, Lesson], problems: list[Refusal]) -> None:
+    passed = [slug for slug in lessons if viewer.progress.get(slug, Progress()).passed]
+    up_next = next((slug for slug in lessons if slug not in passed), None)
+    with st.container(key="reading"):
+        st.subheader(_("Lessons"), anchor=False)
+        st.caption(
+            _("Predict what an agent will do, then run it and see. About five minutes each, with no key.")
+        )
+        for refusal in problems:
+            error(refusal)
+        done = _("{passed} of {count} passed", passed=len(passed), count=len(lessons))
+        st.progress(len(passed) / len(lessons), done)
+        with st.container(key="contents"):
+            for number, (slug, lesson) in enumerate(lessons.items(), 1):
+                st.button(
+                    _label(f"{number}. {lesson.title}"),
+                    key=f"lesson_{slug}",
+                    icon=":material/check_circle:" if slug in passed else ":material/radio_button_unchecked:",
+                    type="primary" if slug == up_next else "secondary",
+                    width="stretch",
+                    on_click=_go,
+                    args=[slug],
+                )
+
+
+def _label(title: str) -> str:
+    """A button reads Streamlit's own Markdown, so it gets the title's formatting and no other marks."""
+    parts = []
+    for token in read_inline(title):
+        if token.type == "code_inline":
+            parts.append(f"{token.markup} {token.content} {token.markup}")
+        elif token.type == "emphasis":  # The word joiner lets the marks stand beside punctuation.
+            marks = token.markup.replace("_", "*")
+            parts.append(f"{marks}\u2060" if token.nesting == 1 else f"\u2060{marks}")
+        else:
+            parts.append(" ".join(map(literal, token.content.split(" "))))
+    return "".join(parts)
+
+
+def _open(viewer: Viewer, slug: str, lesson: Lesson, progress: Progress) -> None:
+    """The learner's own model comes along, unless it was the last lesson's."""
+    if viewer.study and viewer.setup.model != viewer.study.setup.model:
+        viewer.desk.choose(model=viewer.setup.model)
+    viewer.leave_lesson()
+    own = {"model": viewer.setup.model} if viewer.setup.model != "human" else {}
+    viewer.begin_lesson(slug, read_setup(lesson.setup)[0])
+    texts = {**own, **lesson.setup, **st.query_params.to_dict()}
+    viewer.setup = read_setup(texts, visitor=not viewer.is_owner)[0]
+    viewer.hidden = [name for name in HIDEABLE if name not in lesson.controls or name in ("new", "share")]
+    with viewer.noting():
+        if conversation := viewer.site.library.open(progress.conversation, viewer.owner):
+            viewer.open(conversation)
+    progress.conversation = viewer.conversation.id
+    if progress.guess is not None and progress.guess >= len(lesson.prediction.options):
+        progress.guess = None
+
+
+def _act(viewer: Viewer, lesson: Lesson, progress: Progress, action: dict[str, Any]) -> None:
+    match action:
+        case {"do": "guess", "option": int(option)} if 0 <= option < len(lesson.prediction.options):
+            progress.guess = option if progress.guess is None else progress.guess
+        case {"do": "point", "step": str(name), "tab": "step" | "request" | "code" as tab} if not viewer.busy:
+            with viewer.noting():
+                if isinstance(frame := _review(viewer, lesson).found.get(name), Frame) and frame.branch.tip:
+                    viewer.show_branch(frame.branch.tip.number)
+                    viewer.move(frame.position)
+                    viewer.tab = tab
+
+
+def _review(viewer: Viewer, lesson: Lesson) -> Review:
+    try:
+        return lesson.review(turns_in(viewer.trace))
+    except Refusal:
+        raise
+    except Exception as raised:  # a teacher's own check
+        raise Refusal("bad_check", detail=f"{type(raised).__name__}: {raised}"[:300]) from raised
+
+
+def _guide(viewer: Viewer, lessons: dict[str, Lesson], progress: Progress, busy: bool) -> bridge.Blocks:
+    study = viewer.study
+    assert study
+    lesson, review = lessons[study.slug], Review(0, {}, None)
+    with viewer.noting():
+        review = _review(viewer, lesson)
+    runs = len(viewer.trace.runs)
+    if review.done != study.done and not busy:
+        study.done, study.runs_by_then = review.done, runs if review.done else 0
+    is_passed = review.done == len(lesson.tasks) and progress.guess is not None and not busy
+    progress.passed |= is_passed
+    bridge.keep_progress(study.slug, progress)
+
+    parts = {
+        "heading": guide.heading(lessons, study.slug),
+        "predict": guide.prediction(lesson, progress.guess),
+    }
+    if progress.guess is not None:
+        shows_hint = runs > study.runs_by_then and not busy
+        ended = viewer.trace.runs[-1].ended if shows_hint else None
+        is_paused = ended is not None and ended.outcome == "paused"
+        parts["do"] = guide.tasks(lesson, review, busy, shows_hint, is_paused)
+    if is_passed and progress.guess is not None:
+        is_demo = any(run.setup.model == "demo" for run in viewer.trace.runs)
+        parts["explain"] = guide.explanation(lesson, review, progress.guess, is_demo)
+    parts["end"] = guide.ending(lessons, study.slug, is_passed)
+    return {key: str(h.fragment[node]) for key, node in parts.items()}

@@ -1,0 +1,256 @@
+"""The chat pane: each turn's question, calls with their results, and answer, up to the cursor."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import htpy as h
+from markupsafe import Markup
+
+from playground.i18n import _, ngettext
+from playground.tools import TOOLS
+from playground.trace import events as ev
+from playground.trace.frame import Frame
+from playground.trace.log import Run, Step, Task, Trace
+from playground.trace.openai import arguments_text
+from playground.ui import markup
+from playground.ui.browser.bridge import Blocks
+from playground.ui.gloss import glossed
+from playground.ui.markup import LONGEST_SHOWN, button, clip, model_label
+from playground.ui.panes import state
+from playground.wording import ending_detail, word_ending, word_unsaved
+
+LONGEST_RESULT = 2000
+MOST_REPLIES = 60
+LOOKS_LIKE_A_CALL = re.compile(
+    r"<tool_call>|<function[ =_]|<invoke |[|｜]DSML[|｜]|tool▁call|\[TOOL_CALLS\]|^Action Input:"
+    r'|"name"\s*:\s*"[\w.-]+"\s*,\s*"(arguments|parameters|args)"\s*:',
+    re.MULTILINE,
+)
+
+Reply = tuple[int, ev.Message, dict[str, tuple[int, ev.Message]]]  # with positions, and results by call id
+
+
+@dataclass(frozen=True)
+class Chat:
+    frame: Frame
+    editable: bool = False
+    has_panel: bool = False  # which says how the last turn ended, with what to do next
+    other_models: Sequence[str] = ()  # to ask the last question again with
+
+    def blocks(self, turns_shown: int) -> Blocks:
+        turns = self.frame.branch.turns(self.frame.position)
+        blocks: Blocks = {}
+        if (hidden := len(turns) - turns_shown) > 0:
+            label = ngettext("Show {n} earlier turn", "Show {n} earlier turns", hidden)
+            blocks["earlier"] = str(button(label, {"do": "earlier"}))
+        branch = self.frame.branch
+        for turn in turns[-turns_shown:-1]:
+            closer = branch.endings.get(turn[-1])
+            key = "turn", id(branch.steps[turn[-1]]), id(closer), self.editable
+            blocks |= markup.once(branch.trace, key, partial(self._blocks, turn))
+        return blocks | self._blocks(turns[-1])
+
+    def _blocks(self, turn: range) -> Blocks:
+        return {f"{turn.start}.{key}": str(h.fragment[node]) for key, node in self.turn(turn) if node}
+
+    def drafts(self) -> Blocks:
+        """The blocks that another token changes."""
+        frame = self.frame
+        turn = range(frame.branch.turn_start(frame.position), frame.position + 1)
+        numbered = enumerate(frame.drafts, len(self._said(turn)[1]))
+        return {f"{turn.start}.{number}": str(self._draft(frame, draft)) for number, draft in numbered}
+
+    def _said(self, turn: range) -> tuple[ev.Message | None, list[Reply]]:
+        """The question, and all that followed it."""
+        said = self.frame.branch.transcript(turn)
+        asked = next((m for _position, m in said if m.role == "user"), None)
+        # A result answers the latest reply before it: a trimmed history lets a model use an id again.
+        replies: list[Reply] = []
+        for position, message in said:
+            callers = (
+                reply for reply in reversed(replies) if any(c.id == message.call_id for c in reply[1].calls)
+            )
+            if message.role == "tool" and (caller := next(callers, None)):
+                caller[2][message.call_id] = position, message
+            elif message is not asked and "unanswered" not in message.marks:
+                replies.append((position, message, {}))
+        return asked, replies
+
+    def turn(self, turn: range) -> Iterator[tuple[str, h.Node]]:
+        last = self.frame if turn[-1] == self.frame.position else self.frame.at(turn[-1])
+        asked, replies = self._said(turn)
+        yield (
+            "question",
+            self._question(turn.start, asked or ev.Message(id="", role="user", text=last.question)),
+        )
+        if (hidden := len(replies) - MOST_REPLIES) > 0:
+            yield (
+                "more",
+                h.p(".hint")[
+                    _(
+                        "{n} earlier replies of this turn are not shown. Move the cursor back to see them.",
+                        n=hidden,
+                    )
+                ],
+            )
+        for number, reply in list(enumerate(replies))[-MOST_REPLIES:]:
+            if reply[1].role == "assistant":
+                yield str(number), self._kept(reply, reply is replies[-1] and last.step.nodes == [ev.END])
+            else:
+                yield str(number), self._aside(*reply[:2])
+        for position in turn[1:][-MOST_REPLIES:] if not asked else ():
+            yield f"set{position}", state.changes(self.frame.at(position))
+        for number, draft in enumerate(last.drafts, len(replies)):
+            yield str(number), self._draft(last, draft)
+        if not last.step.finished and not last.step.run.ended and not last.drafts:
+            # Under the key that the next reply will have, so that its first token needs only a draft.
+            yield str(len(replies)), h.div(".working", role="img", aria_label=_("Working"))[h.i, h.i, h.i]
+        if last.closing_run:
+            notes = (note for run in last.closing_run.turn for note in word_unsaved(run))
+            yield "unsaved", [h.div(".note")[note] for note in dict.fromkeys(notes)]
+            yield "ending", self._ending(last, last.closing_run)
+
+    def _kept(self, reply: Reply, is_last: bool) -> h.Node:
+        """Drawn once, or each step of a long turn would draw all the replies before it again."""
+        branch, (position, message, results) = self.frame.branch, reply
+        parts = tuple((at, id(branch.steps[at]), id(m)) for at, m in [(position, message), *results.values()])
+        key = "reply", parts, is_last, self.editable
+        return markup.once(branch.trace, key, lambda: Markup(self._reply(*reply, is_last)))
+
+    def _may_change(self, position: int) -> bool:
+        return self.editable and not self.frame.branch.steps[position].run.started.recorded
+
+    def _edit(self, title: str, position: int, what: str, id: str = "") -> h.Node:
+        return self._may_change(position) and button(
+            "✎", {"do": "edit", "what": what, "at": position, "id": id}, "edit", title
+        )
+
+    def _question(self, position: int, message: ev.Message) -> h.Node:
+        return h.div(".question")[
+            self._edit(_("Edit the question"), position, "question"),
+            h.div(".bubble")[clip(message.text, LONGEST_SHOWN), markup.whole_text(message, LONGEST_SHOWN)],
+        ]
+
+    def _reply(
+        self, position: int, message: ev.Message, results: dict[str, tuple[int, ev.Message]], is_last: bool
+    ) -> h.Node:
+        step = self.frame.branch.steps[position]
+        tasks = _authors(self.frame.branch.trace, step, message)
+        finishes = {reply.finish_reason for task in tasks for reply in task.replies}
+        notes = [
+            is_last
+            and not message.calls
+            and LOOKS_LIKE_A_CALL.search(message.text[:LONGEST_SHOWN])
+            and _("This only looks like a tool call. It came as text, so no tool ran."),
+            "length" in finishes and _("The reply was cut off at the model's output limit."),
+            not (message.text or message.calls) and _("The model's reply was empty."),
+        ]
+        return h.div(".reply")[
+            h.div(".who")[_speaker(step, tasks), markup.marks(message)],
+            _reasoning(message.reasoning),
+            message.text and markup.markdown(message.text),
+            markup.whole_text(message, LONGEST_SHOWN),
+            [h.div(".note")[note] for note in notes if note],
+            [self._call(position, call, results.get(call.id)) for call in message.calls],
+        ]
+
+    def _aside(self, position: int, message: ev.Message) -> h.Node:
+        """A message that the graph itself wrote for the model, such as an observation or a summary."""
+        nodes = markup.step_name(self.frame.branch.steps[position])
+        return h.div(".aside")[
+            h.div(".who")[_("added by {node}", node=nodes), markup.marks(message)],
+            h.div(".text")[clip(message.text, LONGEST_RESULT)],
+            markup.whole_text(message, LONGEST_RESULT),
+        ]
+
+    def _call(self, position: int, call: ev.Call, answer: tuple[int, ev.Message] | None) -> h.Node:
+        broken = call.malformed is not None
+        return h.div(class_=["call", {"failed": broken or bool(answer and answer[1].failed)}])[
+            h.div(".row")[
+                h.code[h.b[clip(call.name, 100)], " ", clip(arguments_text(call), 600)],
+                self._edit(_("Edit the arguments"), position, "arguments", call.id),
+            ],
+            broken and h.div(".note")[_("These arguments are malformed, so the call did not run.")],
+            answer and self._result(*answer),
+        ]
+
+    def _result(self, position: int, result: ev.Message) -> h.Node:
+        spec = None if result.failed or "edited" in result.marks else TOOLS.get(result.name)
+        link = (
+            h.a(href=spec.credit_url, target="_blank", rel="noreferrer")
+            if spec and spec.credit_url
+            else h.span
+        )
+        text = clip(result.text, LONGEST_RESULT) or _("(empty)")
+        may_scroll = len(result.text) > 150 or result.text.count("\n") > 4
+        return h.div(".row.result")[
+            h.div(tabindex="0" if may_scroll else None)[
+                h.span(".text")["✕ " if result.failed else "↳ ", glossed(result, text)],
+                h.small[link[_(spec.credit)]] if spec and spec.credit else None,
+                markup.marks(result),
+                markup.whole_text(result, LONGEST_RESULT),
+            ],
+            self._edit(_("Edit the result"), position, "result", result.id),
+        ]
+
+    def _draft(self, frame: Frame, draft: ev.Draft) -> h.Element:
+        run = frame.closing_run if frame.step.within and frame.closing_run else frame.step.run
+        return h.div(".reply")[
+            h.div(".who")[
+                _speaker(run.tasks[draft.task].step, [run.tasks[draft.task]]),
+                draft.retried and h.span(".tag")[_("Trying again")],
+                run.ended and h.span(".tag")[_("Partial text")],
+            ],
+            _reasoning(draft.reasoning),
+            markup.markdown(draft.text),
+        ]
+
+    def _ending(self, frame: Frame, run: Run) -> h.Node:
+        if not run.ended:
+            return None
+        is_last = frame.position == frame.branch.last
+        if run.ended.outcome == "answered":
+            is_open = is_last and bool(run.setup.model) and self._may_change(frame.position)
+            return is_open and self._ask_again(frame)
+        if is_last and self.has_panel:
+            return None
+        return h.div(class_=["ending", run.ended.outcome])[word_ending(run), h.small[ending_detail(run)]]
+
+    def _ask_again(self, frame: Frame) -> h.Node:
+        start = frame.branch.turn_start(frame.position)
+        return h.div(".again")[
+            _("Ask again with"),
+            [
+                button(name.partition(":")[2] or name, {"do": "again", "model": name})
+                for name in self.other_models
+            ],
+            button(_("another model…"), {"do": "edit", "what": "model", "at": start}),
+        ]
+
+
+def _authors(trace: Trace, step: Step, message: ev.Message) -> list[Task]:
+    """The task whose model gave this reply. If none did, any of the step's may have written it."""
+
+    def gave_it(task: Task) -> bool:
+        return any(r.message is not None and trace.messages[r.message].id == message.id for r in task.replies)
+
+    return list(filter(gave_it, step.tasks)) or step.tasks
+
+
+def _speaker(step: Step, tasks: Sequence[Task]) -> str:
+    """The model, and its node where a graph has several. A step that called none speaks for itself."""
+    nodes = markup.node_name(tasks[0].node) if len(tasks) == 1 else markup.step_name(step)
+    model = model_label(step.run.setup.model)
+    if not model or (step.tasks and not step.requests):
+        return nodes
+    return (
+        f"{nodes} · {model}" if sum(node.kind == "model" for node in step.run.topology.nodes) > 1 else model
+    )
+
+
+def _reasoning(text: str) -> h.Node:
+    return (
+        text and h.details(".reasoning")[h.summary[_("Reasoning")], h.div(".text")[clip(text, LONGEST_SHOWN)]]
+    )

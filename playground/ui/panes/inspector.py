@@ -1,0 +1,212 @@
+"""The pane under the diagram: the turn's steps, the model's request, the code, the store, and files."""
+
+import linecache
+from collections import Counter
+from functools import partial
+
+import htpy as h
+import streamlit as st
+from langgraph.store.base import BaseStore
+from markupsafe import Markup
+from pydantic import JsonValue
+
+from playground import graphs
+from playground.agent.user_code.modules import own_files
+from playground.i18n import N_, _
+from playground.trace.branch import usage
+from playground.trace.events import Source, Topology
+from playground.trace.frame import Frame
+from playground.trace.log import Step
+from playground.ui import markup
+from playground.ui.browser import bridge
+from playground.ui.browser.bridge import Blocks
+from playground.ui.diagram import layout
+from playground.ui.diagram.thumbnail import thumbnail
+from playground.ui.session.viewer import Viewer
+from playground.ui.widgets import bound, download, literal, segments
+
+TABS = {"step": N_("Steps"), "request": N_("Request"), "code": N_("Code"), "store": N_("Store")}
+MOST_STEPS, MOST_REQUESTS, MOST_ITEMS = 60, 5, 100
+LONGEST_REQUEST = 60_000
+
+
+def offered(viewer: Viewer, topology: Topology) -> list[str]:
+    return [name for name in TABS if name != "store" or (topology.has_store and not viewer.recording)]
+
+
+def tabs(viewer: Viewer, frame: Frame | None, topology: Topology) -> None:
+    labels = {name: _(TABS[name]) for name in offered(viewer, topology)}
+    segments(_("Inspector"), labels, bound("tab", viewer.tab, partial(setattr, viewer, "tab")))
+    st.space("stretch")
+    if viewer.tab == "store":
+        st.button(_("Forget all"), type="tertiary", on_click=_forget, args=[viewer])
+    elif viewer.tab != "step":
+        st.button(
+            _("Enlarge"),
+            type="tertiary",
+            on_click=_enlarge,
+            args=[viewer, TABS[viewer.tab], frame, topology],
+        )
+    if viewer.tab == "request" and frame and (requests := frame.latest_requests[1]):
+        body = frame.branch.trace.body(requests[-1])
+        download(_("Download"), "request.json", lambda: markup.json_text(body), type="tertiary")
+    if viewer.tab == "step" and not layout.fits(topology):
+        st.button(_("Whole graph"), type="tertiary", on_click=_show_whole, args=[viewer, topology])
+    workspace = viewer.conversation.store.workspace(viewer.conversation.id)
+    if files := sorted(workspace.glob("*")):
+        with st.popover(_("Files ({n})", n=len(files)), icon=":material/folder:", type="tertiary"):
+            for file in files:
+                download(literal(file.name), file.name, file.read_bytes, type="tertiary")
+
+
+def _forget(viewer: Viewer) -> None:
+    with viewer.noting():
+        viewer.conversation.memories.forget()
+
+
+def _show_whole(viewer: Viewer, topology: Topology) -> None:
+    viewer.open_dialog(N_("Whole graph"), lambda: bridge.picture("whole", thumbnail(topology)), large=True)
+
+
+def _enlarge(viewer: Viewer, title: str, frame: Frame | None, topology: Topology) -> None:
+    def draw() -> None:
+        shown = blocks(viewer.tab, frame, topology, viewer.node, viewer.is_owner)
+        st.html(f'<div class="enlarged">{shown[viewer.tab]}</div>')
+
+    viewer.open_dialog(title, draw, large=True)
+
+
+def blocks(
+    tab: str, frame: Frame | None, topology: Topology, node: str | None, is_owner: bool = False
+) -> Blocks:
+    if tab == "code":
+        return {"nodes": str(_nodes(topology)), tab: str(h.fragment[_code(frame, topology, node, is_owner)])}
+    content: h.Node
+    if tab == "request" and topology.remote:
+        content = h.p(".hint")[_("The server calls the model, and does not report the requests.")]
+    elif not frame:
+        hints = {
+            "step": _("Each step of a run is listed here, with its time and tokens."),
+            "request": _("The JSON that the model gets is shown here, for each call."),
+        }
+        content = h.p(".hint")[hints[tab]]
+    else:
+        content = _request(frame) if tab == "request" else _steps(frame)
+    return {tab: str(h.fragment[content])}
+
+
+def _steps(frame: Frame) -> h.Node:
+    start = frame.branch.turn_start(frame.position)
+    priced = usage(frame.turn).cost is not None
+
+    def figures(steps: list[Step]) -> list[h.Element]:
+        used = usage(steps)
+        is_timed = used.seconds or any(step.is_work and step.finished for step in steps)
+        cells = [
+            markup.tokens(used),
+            markup.seconds(used) if is_timed else "–",
+            *([markup.cost(used)] if priced else []),
+        ]
+        return [h.td[cell] for cell in cells]
+
+    def row(position: int, number: int, step: Step) -> Markup:
+        counts = Counter(task.node for task in step.tasks)
+        name = ", ".join(node + f" ×{n}" * (n > 1) for node, n in counts.items()) or _("your edit")
+        cells = [
+            h.td["✎" if not step.is_work else "·" if step.within else number],
+            h.td[markup.button(name, {"do": "go", "at": position})],
+        ]
+        return Markup(h.tr(class_={"new": position == frame.position})[cells, figures([step])])
+
+    def kept(position: int, number: int, step: Step) -> Markup:
+        draw, key = partial(row, position, number, step), ("row", id(step), position, number, priced)
+        is_past = step.finished and position != frame.position
+        return markup.once(frame.branch.trace, key, draw) if is_past else draw()
+
+    rows, number = [], 0
+    for position, step in enumerate(frame.turn, start):
+        number += step.is_work and not step.within
+        if step.is_work or not step.tasks:
+            rows.append((position, number, step))
+    headings = ["#", _("Node"), _("Tokens in → out"), _("Time"), *([_("Cost")] if priced else [])]
+    return h.table(".steps")[
+        h.tr[[h.th[heading] for heading in headings]],
+        [kept(*each) for each in rows[-MOST_STEPS:]],
+        h.tr(".total", data_focus=True)[h.td, h.td[_("This turn")], figures(frame.turn)],
+    ]
+
+
+def _request(frame: Frame) -> h.Node:
+    number, requests = frame.latest_requests
+    if not requests:
+        return h.p(".hint")[_("No model has been called in this turn yet.")]
+    return [
+        [
+            h.p(".hint")[
+                _("Step {n} sent this body. The key travels in a header, which is never recorded.", n=number)
+                if request.sent
+                else _("Step {n} gave this to the model. An LLM service would get the same JSON.", n=number)
+            ],
+            markup.json_block(_messages_first(frame.branch.trace.body(request)), LONGEST_REQUEST),
+        ]
+        for request in requests[-MOST_REQUESTS:]
+    ]
+
+
+def _messages_first(body: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    return {key: body[key] for key in ("model", "messages") if key in body} | body
+
+
+def _nodes(topology: Topology) -> h.Element:
+    """The diagram is a canvas, so a keyboard picks its nodes here. They show only while one has the focus."""
+    coded = (node for node in topology.nodes if node.source)
+    return h.div(".nodes")[[markup.button(node.label, {"do": "node", "node": node.id}) for node in coded]]
+
+
+def _code(frame: Frame | None, topology: Topology, clicked: str | None, is_owner: bool) -> h.Node:
+    """The graph's file with the node's lines marked, or else the library code that the node runs."""
+    node = topology.node(clicked or (frame.step.nodes[0] if frame and frame.step.nodes else ""))
+    source = node.source if node else None
+    whole = _file(topology, source, is_owner)
+    if source and not (whole and whole.file == source.file and source.code in whole.code):
+        return markup.listing(source, range(0))  # a library's, or the file has changed since
+    if not whole:
+        return h.p(".hint")[
+            _("The graph runs on a LangGraph server, which does not give out its code.")
+            if topology.remote
+            else _("This server does not have the graph's code.")
+        ]
+    first = whole.code[: whole.code.index(source.code)].count("\n") + 1 if source else 0
+    return markup.listing(whole, range(first, first + source.code.count("\n")) if source else range(0))
+
+
+def _file(topology: Topology, source: Source | None, is_owner: bool) -> Source | None:
+    if topology.name in graphs.GRAPHS:
+        return Source(file=f"playground/graphs/{topology.name}.py", line=1, code=graphs.source(topology.name))
+    files = own_files() if is_owner else {}
+    for each in [source] if source else [node.source for node in topology.nodes]:
+        if each and each.file in files:
+            return Source(file=each.file, line=1, code="".join(linecache.getlines(str(files[each.file]))))
+    return None
+
+
+def store(memories: BaseStore) -> Blocks:
+    """What the store holds now. It belongs to no one conversation, so it does not follow the cursor."""
+    items = memories.search((), limit=MOST_ITEMS)
+    rows = [
+        h.tr[
+            h.td[h.code["/".join(item.namespace)]],
+            h.td[h.code[item.key]],
+            h.td[markup.json_block(item.value, 400, True)],
+        ]
+        for item in items
+    ]
+    hint = (
+        _("All your conversations share this store. Press New, and it is still here.")
+        if items
+        else _("The store is empty. What a graph puts here is kept across conversations.")
+    )
+    headings = h.tr[[h.th[name] for name in ("namespace", "key", "value")]]
+    return {
+        "store": str(h.fragment[h.p(".hint")[hint], bool(rows) and h.table(".steps.store")[headings, rows]])
+    }

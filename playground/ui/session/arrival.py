@@ -1,0 +1,123 @@
+"""Makes the viewer of a new session, from the address and from what the browser has kept.
+
+A session begins with a new tab, a reload, a restart of the server, or two minutes offline. Its first run
+draws only the hub, and `static/hub.js` answers with a greeting. So the page is drawn once, for the right
+person and with their conversation.
+"""
+
+import re
+from contextlib import suppress
+from typing import Any, Self
+
+import streamlit as st
+from pydantic import BaseModel, Field, ValidationError
+
+from playground.agent.choices import READERS, read_setup, write_setup
+from playground.hosting import access
+from playground.settings import MAX_TEXT
+from playground.sharing import link
+from playground.trace.events import Mock
+from playground.ui.session.address import parameters
+from playground.ui.session.ownership import ownership
+from playground.ui.session.site import open_site
+from playground.ui.session.study import read_progress
+from playground.ui.session.typed import Typed
+from playground.ui.session.viewer import HIDEABLE, Viewer
+
+PAGES_WITH_SETUP = ("live", "tools")  # in their address
+
+
+class Greeting(BaseModel):
+    token: str = Field(pattern="^[0-9a-f]{32}$")  # the browser's
+    typed: Typed | None = None  # from the memory of a page that is still open
+    secrets: list[str] = []  # any of which may be the owner's
+    progress: str | None = None
+    conversation: str | None = None
+    question: str | None = None  # that was in the box before a reload
+    tab: str | None = None  # a `Tab`, as JSON
+
+
+class Tab(BaseModel):
+    """What a tab keeps in `sessionStorage`. It never holds a key, a passcode or a graph's context."""
+
+    address: dict[str, str] | None = None  # the setup's parameters, which tell a reload from a new link
+    setup: dict[str, str] = {}  # also what is too long for an address
+    mocks: list[Mock] = []  # with their names alone
+    borrowed: list[Mock] = []
+    drafts: dict[str, Any] = {}
+    runs: int = 0  # of the trace on screen
+    events: int = 0
+
+    @classmethod
+    def of(cls, viewer: Viewer) -> Self:
+        setup = viewer.desk.setup
+        return cls(
+            address=parameters(viewer, setup),
+            setup=write_setup(setup.model_copy(update={"mocks": ()}), whole=True),
+            mocks=[Mock(name=mock.name) for mock in setup.mocks],
+            borrowed=list(viewer.mocks.borrowed.values()),
+            drafts=viewer.drafts,
+            runs=len(viewer.trace.runs),
+            events=len(viewer.trace.events),
+        )
+
+    @classmethod
+    def read(cls, text: str | None) -> Self:
+        with suppress(ValidationError):
+            return cls.model_validate_json(text or "{}")
+        return cls()
+
+
+def arrive(greeting: Greeting, tab: Tab, page: str) -> Viewer:
+    is_owner = open_site().is_configured and access.is_owner(greeting.secrets, ownership().secret)
+    viewer, query = Viewer(is_owner, greeting.token, greeting.typed or Typed()), st.query_params.to_dict()
+    viewer.progress, viewer.drafts = read_progress(greeting.progress), tab.drafts
+    viewer.hidden = [name for name in HIDEABLE if name in re.findall(r"\w+", query.get("hide", "").lower())]
+    viewer.question = query.get("question", greeting.question or "")[:MAX_TEXT]
+
+    asked = {name: text for name, text in query.items() if name in READERS}
+    # An open page's first click may lead to another page, whose address is still empty.
+    names_no_setup = "lesson" in query or (not asked and (greeting.typed or page not in PAGES_WITH_SETUP))
+    is_back = tab.address is not None and (asked == tab.address or names_no_setup)
+    if is_back:
+        _take_up(viewer, tab)
+        if "lesson" in query:  # Its address names any model but the lesson's own.
+            viewer.choose(model=read_setup(asked)[0].model)
+    else:
+        _follow_link(viewer, asked)
+
+    with viewer.noting():
+        if link.PARAMETER in query:
+            viewer.replay(link.unpack(query[link.PARAMETER]), query[link.PARAMETER])
+        elif "question" not in query and (is_back or not viewer.notices):  # or the address asks for a new one
+            _reopen(viewer, greeting.conversation or "")
+    return viewer
+
+
+def _take_up(viewer: Viewer, tab: Tab) -> None:
+    """The tab's choices, less the mocks that another tab has deleted since."""
+    viewer.mocks.borrow(tab.borrowed)
+    viewer.choose(mocks=tuple(tab.mocks))
+    _read(viewer, tab.setup)
+
+
+def _follow_link(viewer: Viewer, asked: dict[str, str]) -> None:
+    linked, refusals = read_setup({"mocks": asked.pop("mocks", "")})
+    viewer.mocks.borrow(linked.mocks)
+    viewer.notices += refusals
+    viewer.setup = viewer.mocks.in_setup(viewer.setup)
+    _read(viewer, asked)
+
+
+def _read(viewer: Viewer, texts: dict[str, str]) -> None:
+    setup, refusals = read_setup(texts, viewer.setup, visitor=not viewer.is_owner)
+    viewer.setup = viewer.mocks.in_setup(setup)
+    viewer.notices += refusals
+
+
+def _reopen(viewer: Viewer, place: str) -> None:
+    id, _, run = place.partition(" ")
+    if (found := viewer.site.library.open(id, viewer.owner)) and found.branch().tip:
+        viewer.open(found)
+        if re.fullmatch("[0-9]{1,9}", run) and int(run) < len(viewer.trace.runs):
+            viewer.show_branch(int(run))

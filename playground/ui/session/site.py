@@ -1,0 +1,45 @@
+"""What all viewers of one server share."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from playground.engine.library import Library
+from playground.hosting.lending import Lending, read_lending
+from playground.hosting.setting_names import check_settings
+from playground.refusal import Refusal
+from playground.settings import load_environment, whole_number
+from playground.storage.store import Store, open_store
+
+DEMO_TOKEN_MS = 35
+
+
+@dataclass
+class Site:
+    library: Library
+    lending: Lending | None
+    problems: list[Refusal]
+    is_configured: bool  # if not, PLAYGROUND_MODE is unknown, and nobody can be taken for the owner
+    pace: float  # the demo model's seconds per token
+
+
+@st.cache_resource(show_spinner=False)
+def open_site() -> Site:
+    problems, lending, is_configured, pace = check_settings(Path.cwd()), None, False, DEMO_TOKEN_MS
+    try:
+        load_environment(Path.cwd())
+        is_configured = True
+        pace = whole_number(os.environ, "PLAYGROUND_DEMO_TOKEN_MS", pace)
+        lending = None if problems else read_lending(os.environ)
+    except Refusal as refusal:
+        problems.append(refusal)
+    try:
+        store = open_store()
+    except Refusal as refusal:
+        problems += [refusal, Refusal("not_saving")]
+        store = Store(Path(tempfile.mkdtemp(prefix="agent-playground-")), in_memory=True)
+        lending = None  # a budget that is not stored is no budget
+    return Site(Library(store), lending, problems, is_configured, pace / 1000)

@@ -1,0 +1,118 @@
+"""Documents, cut into passages that know their place."""
+
+import ctypes
+import re
+import textwrap
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple
+
+from playground.refusal import Refusal
+from playground.uploads.notes import Note, quote
+
+if TYPE_CHECKING:
+    from pypdfium2 import PdfPage
+
+LONGEST = 900  # characters in a passage
+SHORTEST = 60  # less than this is a heading, and stays with what follows it
+SENTENCE_END = re.compile(r"(?<=[.!?]\s)|(?<=[。！？])")
+WRAPPED_CHINESE = re.compile(r"(?<=.{15}[一-鿿])\n(?=[一-鿿])")  # after a full line, not a heading
+RADICALS = re.compile("[\u2e80-\u2fdf\ufb00-\ufb06]")  # and ligatures, which PDF fonts put for plain letters
+# PDFium joins the lines at any hyphen that ends one, and puts a mark of its own in the hyphen's place.
+TRUE_HYPHEN = re.compile("[\2\ufffe](?=[0-9])|(?<=[a-z])[\2\ufffe](?=[A-Z])")  # COVID-19, anti-American
+MARKS = re.compile("[\0\2\ufffe]")
+
+
+class Passage(NamedTuple):
+    place: str
+    text: str
+
+
+def pieces(text: str) -> Iterator[tuple[int, str]]:
+    """Each line with its number. A line too long for a passage comes in sentences, or else in parts."""
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        line = " ".join(line.split())
+        if len(line) <= LONGEST:
+            yield number, line
+            continue
+        for sentence in SENTENCE_END.split(line):
+            for start in range(0, len(sentence), 100 * LONGEST):  # wrapping one huge word is quadratic
+                for part in textwrap.wrap(sentence[start : start + 100 * LONGEST], LONGEST):
+                    yield number, part
+
+
+def paragraphs(text: str) -> Iterator[tuple[int, int, str]]:
+    """The first line, the last line and the text. A blank line or a heading ends a paragraph."""
+    first, last, kept = 0, 0, ""
+    for number, piece in pieces(text):
+        is_heading = re.match(r"#{1,6} ", piece)
+        has_body = len(kept) >= SHORTEST or (is_heading and not kept.rpartition("\n")[2].startswith("#"))
+        if kept and (((is_heading or not piece) and has_body) or len(kept) + len(piece) > LONGEST + SHORTEST):
+            yield first, last, kept
+            kept = ""
+        if piece and kept:
+            last, kept = number, kept + (" " if number == last else "\n") + piece
+        elif piece:
+            first, last, kept = number, number, piece
+    if kept:
+        yield first, last, kept
+
+
+def from_text(text: str) -> list[Passage]:
+    return [
+        Passage(f"line {first}" if first == last else f"lines {first}-{last}", words)
+        for first, last, words in paragraphs(text)
+    ]
+
+
+def form_entries(page: "PdfPage") -> Iterator[str]:
+    """What was filled in, under each field's name. It is no part of the page's text."""
+    from pypdfium2 import raw
+
+    def read(getter: Callable[..., int], field: object) -> str:
+        size = getter(page.formenv, field, None, 0)  # in bytes, with a closing NUL
+        buffer = (ctypes.c_ushort * (size // 2))()
+        getter(page.formenv, field, buffer, size)
+        return bytes(buffer)[:-2].decode("utf-16-le", "ignore")
+
+    for index in range(raw.FPDFPage_GetAnnotCount(page) if page.formenv else 0):
+        field = raw.FPDFPage_GetAnnot(page, index)
+        if (value := read(raw.FPDFAnnot_GetFormFieldValue, field)) not in ("", "Off"):  # an empty checkbox
+            label = read(raw.FPDFAnnot_GetFormFieldAlternateName, field)
+            yield f"{label or read(raw.FPDFAnnot_GetFormFieldName, field)}: {value}"
+        raw.FPDFPage_CloseAnnot(field)
+
+
+def page_text(page: "PdfPage") -> str:
+    with closing(page):
+        text = "\n".join([page.get_textpage().get_text_bounded(), *dict.fromkeys(form_entries(page))])
+    text = RADICALS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return MARKS.sub("", TRUE_HYPHEN.sub("-", text))
+
+
+def from_pdf(data: bytes, name: str) -> tuple[list[Passage], list[Note]]:
+    import pypdfium2
+
+    passages: list[Passage] = []
+    without_text: list[list[int]] = []  # runs of pages
+    try:
+        document = pypdfium2.PdfDocument(data)
+        document.init_forms()
+        for number, text in enumerate(map(page_text, document), 1):
+            for _first, _last, words in paragraphs(text):
+                passages.append(Passage(f"page {number}", WRAPPED_CHINESE.sub("", words)))
+            if len(text.strip()) > 4:  # a scan may have been given a page number
+                continue
+            if without_text and without_text[-1][-1] == number - 1:
+                without_text[-1][1:] = [number]
+            else:
+                without_text.append([number])
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
+            raise Refusal("upload_encrypted", name=name) from None
+        raise Refusal("upload_broken", name=name) from None
+    if not passages:
+        raise Refusal("upload_scanned", name=name)
+    pages = quote(", ".join("-".join(map(str, run)) for run in without_text))
+    return passages, [Note("pages_without_text", {"pages": pages})] if pages else []

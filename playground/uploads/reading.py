@@ -1,0 +1,138 @@
+"""Read one uploaded file, in a process of its own: a small file can make a parser use any time or memory."""
+
+import faulthandler
+import gc
+import json
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from playground.refusal import Refusal
+from playground.uploads.columns import Column
+from playground.uploads.csv_files import from_csv
+from playground.uploads.notes import Note
+from playground.uploads.passages import Passage, from_pdf, from_text
+from playground.uploads.tables import Table, from_sheet
+from playground.uploads.workbooks import from_workbook
+
+TEXT, CSV, WORKBOOKS = (".txt", ".md", ".markdown"), (".csv", ".tsv"), (".xlsx", ".xlsm", ".xls")
+SUFFIXES = (*TEXT, ".pdf", *CSV, *WORKBOOKS)
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+CODE_PAGES = {"gb18030": "GBK", "big5hkscs": "Big5", "cp1252": "Windows-1252"}
+MAX_TABLES = 100
+MAX_MEMORY = 1024  # megabytes
+
+_places = threading.Semaphore(2)
+
+
+class Limits(NamedTuple):
+    files: int
+    megabytes: int  # of a file, and millions of characters in what is read from it
+    cells: int
+    seconds: float
+
+
+class Content(NamedTuple):
+    passages: list[Passage]
+    tables: list[Table]
+    notes: Sequence[Note] = ()  # on the passages; a table has its own
+
+
+def suffix(name: str) -> str:
+    return "." + name.rpartition(".")[2].lower()
+
+
+def decoded(data: bytes, name: str) -> tuple[str, list[Note]]:
+    import chardet
+
+    encoding = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=[*UNICODE, *CODE_PAGES],
+        no_match_encoding=None,
+        compat_names=False,
+    )["encoding"]
+    if not encoding or "\0" in (text := data.decode(encoding, "replace")):
+        raise Refusal("upload_not_text", name=name)
+    notes = [Note("encoding", {"encoding": CODE_PAGES[encoding]})] if encoding in CODE_PAGES else []
+    return text.removeprefix("\ufeff"), notes
+
+
+def read(name: str, data: bytes, limits: Limits) -> Content:
+    passages, sheets = [], []
+    if suffix(name) in TEXT:
+        text, notes = decoded(data, name)
+        passages = from_text(text)
+    elif suffix(name) in CSV:
+        text, notes = decoded(data, name)
+        sheets = from_csv(text, name, limits.cells)
+    elif suffix(name) in WORKBOOKS:
+        sheets, notes = from_workbook(data, name, limits.cells)
+    else:
+        passages, notes = from_pdf(data, name)
+    found = (table for sheet in sheets for table in from_sheet(sheet, name))
+    tables = [table._replace(notes=notes + table.notes) for table in islice(found, MAX_TABLES + 1)]
+    if not (passages or tables):
+        raise Refusal("upload_empty", name=name)
+    cells = (value for table in tables for column in table.columns for value in column.values)
+    length = sum(len(each) for each in (*cells, *(each.text for each in passages)) if isinstance(each, str))
+    if length > limits.megabytes * 2**20:
+        raise Refusal("upload_too_long", name=name, limit=limits.megabytes)
+    return Content(passages, tables, notes if passages else [])
+
+
+def read_apart(name: str, data: bytes, limits: Limits) -> Content:
+    if not _places.acquire(timeout=limits.seconds):
+        raise Refusal("upload_busy", name=name)
+    try:
+        done = subprocess.run(
+            [sys.executable, "-m", __name__, json.dumps([name, limits])],
+            input=data,
+            capture_output=True,
+            timeout=limits.seconds,
+            cwd=Path(__file__).parents[2],  # where `playground` is, installed or not
+        )
+    except subprocess.TimeoutExpired:
+        raise Refusal("upload_slow", name=name, seconds=f"{limits.seconds:g}") from None
+    finally:
+        _places.release()
+    if done.returncode:
+        raise Refusal("upload_overwhelming", name=name)
+    reply = json.loads(done.stdout)
+    if isinstance(reply, dict):
+        raise Refusal(reply["code"], **reply["facts"])
+    passages, tables, notes = reply
+    return Content(
+        [Passage(*each) for each in passages],
+        [
+            Table(title, [Column(*each) for each in columns], [Note(*each) for each in its_notes])
+            for title, columns, its_notes in tables
+        ],
+        [Note(*each) for each in notes],
+    )
+
+
+def main() -> None:
+    name, limits = json.loads(sys.argv[1])
+    limits = Limits(*limits)
+    faulthandler.dump_traceback_later(2 * limits.seconds, exit=True)  # in case the app dies first
+    gc.disable()  # it would scan millions of cells again and again, and this process ends soon
+    with suppress(ImportError, ValueError, OSError):  # Windows and macOS have no such limit
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY * 2**20,) * 2)
+    try:
+        reply: object = read(name, sys.stdin.buffer.read(), limits)
+    except Refusal as refusal:
+        reply = {"code": refusal.code, "facts": refusal.facts}
+    sys.stdout.buffer.write(json.dumps(reply, ensure_ascii=False).encode(errors="replace"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+import asyncio
+from pathlib import Path
+
+import pytest
+
+from playground.agent.graph_sources import OWN, python_file
+from playground.agent.graph_sources.python_file import add_file, parse
+from playground.graphs import agent_loop
+from playground.loop import users_loop
+from tests.fixtures.own.projects import BUILDER, refused, said, saying, write  # noqa: F401
+
+# ruff: noqa: F811
+
+HEAD = f"""import asyncio, contextlib, functools, sys
+from langchain_core.runnables import RunnableConfig
+from langgraph_sdk.runtime import ServerRuntime
+{BUILDER}
+"""
+FORMS = {
+    "compiled": "graph = builder_of('hi').compile()",
+    "builder": "graph = builder_of('hi')",
+    "factory": "def graph(): return builder_of('hi').compile()",
+    "factory of a builder": "def graph(): return builder_of('hi')",
+    "defaults": "def graph(text='hi', **more): return builder_of(text)",
+    "config": "def graph(anything, /): return builder_of(anything['configurable'].get('text', 'hi'))",
+    "runtime": "def graph(r: ServerRuntime): return r.execution_runtime and builder_of('hi')",
+    "both": "def graph(r: 'ServerRuntime[int]', c): return c['configurable'] or r.user or builder_of('hi')",
+    "async": "async def graph(config: RunnableConfig): return builder_of('hi')",
+    "context manager": "@contextlib.contextmanager\ndef graph(config): yield builder_of('hi')",
+    "async context manager": "@contextlib.asynccontextmanager\nasync def graph(): yield builder_of('hi')",
+    "entrypoint": "from langgraph.func import entrypoint\n@entrypoint()\ndef graph(x): return {'text': 'hi'}",
+    "with a subgraph": "part = builder_of('hi').compile()\n"
+    "graph = StateGraph(State).add_node('part', part).add_edge(START, 'part').compile()",
+}
+
+
+@pytest.mark.parametrize("spec", ["agent.py:graph", "agent.py"])
+@pytest.mark.parametrize("source", FORMS.values(), ids=FORMS)
+def test_each_form_becomes_one_compiled_graph_until_a_save(write, source, spec):
+    write({"agent.py": HEAD + source})
+    assert said(add_file(spec)) == "hi"
+    assert OWN["agent"].load() is OWN["agent"].load()
+    write({"agent.py": HEAD + source.replace("'hi'", "'ho'")})
+    assert said("agent") == "ho"
+
+
+def test_a_build_function_is_returned_as_it_is(write):
+    write({"mine.py": Path(agent_loop.__file__).read_text(encoding="utf-8")})
+    assert OWN[add_file("mine.py")].load().__name__ == "build"
+    assert OWN[add_file("playground.graphs.agent_loop:build")].load() is agent_loop.build
+
+
+@pytest.mark.parametrize("kind", ["contextmanager\ndef", "asynccontextmanager\nasync def"])
+def test_what_a_factory_opens_stays_open_until_its_graph_is_replaced(write, kind):
+    source = f"{HEAD}@contextlib.{kind} graph():\n yield builder_of('hi')\n open('closed', 'w')\n 1 / 0\n"
+    write({"agent.py": source})
+    assert said(add_file("agent.py")) == "hi"
+    assert not Path("closed").exists()
+    write({"agent.py": saying("'ho'")})
+    assert said("agent") == "ho"
+    assert Path("closed").exists()
+
+
+def test_an_async_factory_runs_on_the_loop_of_the_runs(write):
+    write({"agent.py": HEAD + "async def graph(): return builder_of(id(asyncio.get_running_loop()))"})
+    assert said(add_file("agent.py")) == id(users_loop())
+
+
+LINE = HEAD.count("\n") + 1
+FAULTS = {
+    "def graph(): 1 / 0": f"agent.py:{LINE} failed to build the graph: ZeroDivisionError",
+    "async def graph(): sys.exit(2)": f"agent.py:{LINE} failed to build the graph: SystemExit: 2",
+    "async def graph(): await asyncio.Event().wait()": "agent.py:graph gave no graph within",
+    "graph = StateGraph(State)": "agent.py:graph failed to build the graph: ValueError",
+    "graph = 3": "type int",
+    "def graph(): pass": "type NoneType",
+    "def graph(llm, db): pass": "cannot be supplied: llm, db",
+    "app = builder_of('')": "nothing named “graph”. Choose one of: agent.py:app.",
+    "": "No graph was found at agent.py:graph",
+}
+
+
+@pytest.mark.parametrize(("source", "message"), FAULTS.items())
+def test_what_gives_no_graph_is_refused_until_it_is_mended(write, monkeypatch, source, message):
+    if "Event" in source:
+        monkeypatch.setattr(python_file, "FACTORY_SECONDS", 0.05)
+    write({"agent.py": HEAD + source})
+    assert message in refused(OWN[add_file("agent.py:graph")].load)
+    assert asyncio.run_coroutine_threadsafe(asyncio.sleep(0, "alive"), users_loop()).result(30) == "alive"
+    write({"agent.py": saying("'hi'")})
+    assert said("agent") == "hi"
+
+
+def test_a_file_with_several_graphs_lists_them(write):
+    write({"agent.py": saying("'hi'") + "other = builder_of('ho').compile()"})
+    assert "agent.py:graph, agent.py:other." in refused(OWN[add_file("agent.py")].load)
+
+
+def test_names_are_readable_and_never_collide_and_nothing_is_imported(write):
+    names = {
+        "a/agent.py:graph": "agent",
+        "b/agent.py:graph": "b/agent",
+        "a/agent.py:other": "agent.other",
+        "a/supervisor.py": "a/supervisor",
+        "src/desk/graph.py:graph": "desk",
+        " ./a/../a/agent.py:graph ": "agent",
+    }
+    write({spec.partition(":")[0].strip(): "open('imported', 'w')" for spec in names})
+    assert {spec: add_file(spec) for spec in names} == names
+    assert not Path("imported").exists()
+
+
+def test_a_module_may_be_named_with_dots(write):
+    write({"src/p/__init__.py": "", "src/p/words.py": "TEXT = 'hi'"})
+    write({"src/p/agent.py": saying("TEXT", "from .words import TEXT")})
+    assert said(add_file("p.agent:graph")) == "hi"
+
+
+@pytest.mark.parametrize(("tail", "attribute"), [("", ""), (":graph", "graph")])
+@pytest.mark.parametrize("file", [r"C:\work\agent.py", "C:/work/agent.py", "C:agent.py"])
+def test_a_drive_letter_is_part_of_the_path(tmp_path, file, tail, attribute):
+    graph = parse(file + tail, [tmp_path])
+    assert (graph.path, graph.attribute) == (tmp_path / file.replace("\\", "/"), attribute)
+
+
+@pytest.mark.parametrize("spec", ["gone.py:graph", "no.such.module:graph", "notes.txt", ".", "", "x" * 5000])
+def test_what_is_no_python_file_is_refused_at_once(write, spec):
+    write({"notes.txt": ""})
+    assert "There is no Python file at" in refused(add_file, spec)
+    assert not OWN
