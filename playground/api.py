@@ -21,14 +21,13 @@ from playground.engine.caller import Caller
 from playground.engine.launch import Launch
 from playground.engine.recorder import Recorder
 from playground.engine.runner import Runner
+from playground.hosting.person import the_owner
 from playground.hosting.secrets import remember
-from playground.keys import Keyring
 from playground.refusal import Refusal
 from playground.sharing import outgoing
 from playground.sharing.gate import Gate
 from playground.sharing.known import owners_secrets
 from playground.storage.checkpoints import MemoryCheckpointer
-from playground.storage.owners import LOCAL_OWNER
 from playground.trace import events as ev
 from playground.trace.frame import Frame
 from playground.trace.log import Trace
@@ -93,8 +92,8 @@ async def _run(graph: Any, input: Any, context: Any) -> Recorder:
         raise TypeError(word("not_a_state_graph", {"name": type(graph).__name__}))
     shape = Shape(read_topology(graph.get_name(), graph), **limits_of(graph))
     setup = ev.Setup(graph=graph.get_name(), model="", step_limit=shape.step_limit)
-    caller = Caller(setup, Keyring(os.environ))
-    launch = Launch(setup, graph.copy({"checkpointer": MemoryCheckpointer()}), shape, caller, LOCAL_OWNER)
+    caller = Caller(setup, the_owner())
+    launch = Launch(setup, graph.copy({"checkpointer": MemoryCheckpointer()}), shape, caller)
     launch.input, launch.context = input, context
     remember([context, (graph.config or {}).get("configurable")])
 

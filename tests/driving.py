@@ -16,11 +16,13 @@ from playground.agent.messages import plain, record
 from playground.agent.tool_sources.toolbox import tools_to_draw
 from playground.engine.caller import Caller
 from playground.engine.library import Library
+from playground.hosting.person import Person
 from playground.keys import Keyring
 from playground.settings import DEFAULT_SETUP
 from playground.storage.store import Store
 from playground.trace.frame import Frame
 
+VISITOR = Person("visitor", Keyring({}))
 ROOT = Path(__file__).parent.parent
 # Where bytecode is switched off, each process would spend several seconds compiling LangChain.
 BYTECODE = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(ROOT / "__pycache__" / "processes")}
@@ -98,7 +100,7 @@ class Driver:
 
     @property
     def caller(self):
-        return Caller(self.setup, self.keyring, loan=self.loan)
+        return Caller(self.setup, Person(self.conversation.owner, self.keyring, self.loan))
 
     @property
     def frame(self):

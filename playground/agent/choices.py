@@ -12,6 +12,7 @@ from playground.agent.graph_sources import OWN
 from playground.agent.tool_sources.mocks import checked_mocks, mocks_text
 from playground.agent.tool_sources.own import TOOL_NAME, may_have_more, own_tools
 from playground.graphs import GRAPHS
+from playground.hosting.person import Person, the_owner
 from playground.models import normalise
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_NESTING, MAX_STEP_LIMIT, checked_text
@@ -76,20 +77,22 @@ def _mocks(text: str) -> tuple[Mock, ...]:
     return checked_mocks(TypeAdapter(list[Mock]).validate_python(read_json(text) if text.strip() else []))
 
 
-def graph_names(visitor: bool = False) -> list[str]:
+def graph_names(person: Person) -> list[str]:
     """Every graph that this person can choose. The first is the default."""
-    return [*(() if visitor else OWN), *GRAPHS]
+    return [*(OWN if person.may_run_own_code else ()), *GRAPHS]
 
 
-def tool_names(setup: Setup, visitor: bool = False) -> list[str]:
+def tool_names(setup: Setup, person: Person) -> list[str]:
     """Every tool that this person can choose."""
-    return list(dict.fromkeys([*(() if visitor else own_tools()), *(m.name for m in setup.mocks), *TOOLS]))
+    own = own_tools() if person.may_run_own_code else {}
+    return list(dict.fromkeys([*own, *(m.name for m in setup.mocks), *TOOLS]))
 
 
-def _offered(names: Collection[str], setup: Setup, visitor: bool) -> tuple[str, ...]:
+def _offered(names: Collection[str], setup: Setup, person: Person) -> tuple[str, ...]:
     """While a file is broken or a server is away, the owner's choice stands, and a run says what is wrong."""
-    in_doubt = not visitor and may_have_more()  # asked first, since a server may finish starting meanwhile
-    known, chosen = tool_names(setup, visitor), []
+    # This is asked first, since a server may finish starting meanwhile.
+    in_doubt = person.may_run_own_code and may_have_more()
+    known, chosen = tool_names(setup, person), []
     for name in names:
         try:
             chosen.append(_known(name, known, "unknown_tool"))
@@ -118,20 +121,21 @@ READERS: dict[str, Callable[[str], Any]] = {
 
 
 def read_setup(
-    texts: Mapping[str, str], base: Setup = DEFAULT_SETUP, visitor: bool = False
+    texts: Mapping[str, str], base: Setup = DEFAULT_SETUP, person: Person | None = None
 ) -> tuple[Setup, list[Refusal]]:
     """`base`, with each choice that can be read, and a refusal for each that cannot."""
+    person = person or the_owner()
     chosen: dict[str, Any] = {}
     refusals = []
     for name in filter(texts.__contains__, READERS):
         try:
             value, so_far = READERS[name](texts[name]), base.model_copy(update=chosen)
             if name == "graph":
-                value = _known(value, graph_names(visitor), "unknown_graph")
+                value = _known(value, graph_names(person), "unknown_graph")
             elif name == "tools":
-                value = _offered(value, so_far, visitor)
+                value = _offered(value, so_far, person)
             elif name == "descriptions":
-                known = {*tool_names(so_far, visitor), *so_far.tools}
+                known = {*tool_names(so_far, person), *so_far.tools}
                 value = {tool: words for tool, words in value.items() if tool in known}
             chosen[name] = value
         except Refusal as refusal:
@@ -193,22 +197,22 @@ def write_setup(setup: Setup, whole: bool = False, base: Setup | None = None) ->
     return {name: text for name, text in texts.items() if whole or len(quote(text)) <= LONGEST_PARAMETER}
 
 
-def adopted(setup: Setup, present: Setup, visitor: bool) -> Setup:
+def adopted(setup: Setup, present: Setup, person: Person) -> Setup:
     """What this person can use of a run's setup. The mock tools are those that they have now."""
     if not setup.model:  # the graph has its own, so the pickers stay as they are
         own = {name: getattr(present, name) for name in ("model", "tools", "system_prompt", "descriptions")}
         setup = setup.model_copy(update=own)
-    if setup.graph not in graph_names(visitor):
+    if setup.graph not in graph_names(person):
         setup = setup.model_copy(update={"graph": DEFAULT_SETUP.graph})
     gone = {mock.name for mock in setup.mocks} - {mock.name for mock in present.mocks}
-    known, in_doubt = set(tool_names(present, visitor)), not visitor and may_have_more()
+    known, in_doubt = set(tool_names(present, person)), person.may_run_own_code and may_have_more()
     tools = tuple(
         name
         for name in setup.tools
         if name in known or (in_doubt and name not in gone and TOOL_NAME.fullmatch(name))
     )
     texts = write_setup(setup.model_copy(update={"tools": tools, "mocks": ()}), whole=True)
-    return read_setup(texts, DEFAULT_SETUP.model_copy(update={"mocks": present.mocks}), visitor)[0]
+    return read_setup(texts, DEFAULT_SETUP.model_copy(update={"mocks": present.mocks}), person)[0]
 
 
 def mocks_fit(setup: Setup) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,7 +14,6 @@ import click
 from pydantic import JsonValue
 
 from playground.i18n import _
-from playground.keys import Keyring
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP
 from playground.trace import events as ev
@@ -70,9 +68,10 @@ def ask_in_turn(
 ) -> Result:
     """The result of the last question, or of the one that Ctrl-C stopped."""
     from playground.engine.caller import Caller
+    from playground.hosting.person import the_owner
 
     for question in questions:
-        result = ask(conversation, Caller(setup, Keyring(os.environ), context=context), question, quiet)
+        result = ask(conversation, Caller(setup, the_owner(), context=context), question, quiet)
         if result.outcome == "stopped":
             break
     return result

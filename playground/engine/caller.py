@@ -1,11 +1,10 @@
-"""The person behind a command."""
+"""What comes with each command to a conversation."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from playground.hosting.lending import Loan
-from playground.keys import Keyring
+from playground.hosting.person import Person
 from playground.trace import events as ev
 
 # The switches on the page, as opposed to what the agent is made of.
@@ -14,12 +13,11 @@ CONTROLS = {"step_mode", "approve", "breakpoints", "faults", "descriptions"}
 
 @dataclass(frozen=True)
 class Caller:
-    """Who gives a command: their present choices, their keys, and what the host lends them."""
+    """Who gives a command: the person, and their present choices."""
 
     setup: ev.Setup
-    keyring: Keyring
+    person: Person
     pace: float = 0.0  # the demo model's seconds per token
-    loan: Loan | None = None
     context: Mapping[str, Any] = field(default_factory=dict)  # for an own graph; it is never stored
     contexts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # or each graph's form, as typed
 

@@ -250,7 +250,7 @@ class Conversation:
     ) -> Run:
         """`place` gives the run's parent, once no other writer can move it."""
         decisions, facts["answers"] = facts.get("decisions", {}), plain(answers)
-        home = self.store, self.id, self.owner, after
+        home = self.store, self.id, after
         launch = prepare(caller, setup, decisions, lambda body: runner.model_calls.on_request(body), *home)
         setup, borrowing = launch.setup, launch.borrowing
         launch.attach(self._own_checkpointer if setup.graph in OWN else self.checkpointer, self.memories)

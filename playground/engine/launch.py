@@ -24,7 +24,6 @@ from playground.loop import shared_loop, users_loop
 from playground.refusal import Refusal
 from playground.storage.checkpoints import Checkpointer
 from playground.storage.memories import Memories
-from playground.storage.owners import LOCAL_OWNER, for_visitor
 from playground.storage.store import Store
 from playground.trace import events as ev
 from playground.trace.branch import Branch
@@ -38,7 +37,6 @@ class Launch:
     graph: Any
     shape: Shape
     caller: Caller
-    owner: str
     borrowing: Borrowing | None = None
     input: Any = None  # in place of the question
     ticket: Ticket | None = None  # a script's run waits in no line
@@ -80,8 +78,9 @@ class Launch:
                     raise Refusal("cannot_reject", node=node.id)
 
     def fault(self, error: BaseException) -> ev.Fault:
-        shown = for_visitor(error) if isinstance(error, Refusal) and self.owner != LOCAL_OWNER else error
-        fault = explain(shown, self.setup, self.caller.keyring, self.borrowing)
+        person = self.caller.person
+        shown = person.told(error) if isinstance(error, Refusal) else error
+        fault = explain(shown, self.setup, person.keyring, self.borrowing)
         detail = fault.facts.get("detail")
         if self.setup.graph in GRAPHS or not isinstance(detail, str):
             return fault
@@ -98,24 +97,24 @@ def prepare(
     on_request: Callable[[dict[str, Any]], None],
     store: Store,
     conversation: str,
-    owner: str,
     after: Frame | None,
 ) -> Launch:
     """`after` is the step that the run goes on from, unless it asks a question."""
-    if setup.graph in OWN and owner != LOCAL_OWNER:
+    person = caller.person
+    if setup.graph in OWN and not person.may_run_own_code:
         raise Refusal("unknown_graph", name=setup.graph, known=", ".join(GRAPHS))
     borrowing = None
     if graph := fixed_graph(setup.graph):
         blank = {"model": "", "tools": (), "system_prompt": "", "descriptions": {}, "mocks": ()}
         setup, shape = setup.model_copy(update=blank), fixed_shape(setup.graph, graph)
     else:
-        if borrowing := borrow(caller.loan, setup, caller.keyring):
+        if borrowing := borrow(person.loan, setup, person.keyring):
             setup = borrowing.setup
-        tools = tools_to_run(setup, caller.keyring, store, conversation, owner, borrowing)
+        tools = tools_to_run(setup, person.keyring, store, conversation, person.id, borrowing)
         build = partial(
             build_graph,
             setup,
-            caller.keyring,
+            person.keyring,
             decisions=decisions,
             pace=caller.pace,
             on_request=on_request,
@@ -131,7 +130,7 @@ def prepare(
     due = {node for state in after.open_states for node in state.next} if after else set()
     if after and (gone := _missing([node for node in after.topology.nodes if node.id in due], shape)):
         raise Refusal("node_gone", node=gone[0])
-    return Launch(setup, graph, shape, caller, owner, borrowing)
+    return Launch(setup, graph, shape, caller, borrowing)
 
 
 def _missing(nodes: Sequence[ev.Node], shape: Shape) -> list[str]:

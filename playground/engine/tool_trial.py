@@ -42,14 +42,14 @@ def try_tool(
 ) -> Future[Trial]:
     """Begins the call. The conversation gives the owner and the uploads, and is not changed."""
     setup = Setup(graph="tool_node", tools=(name,), mocks=caller.setup.mocks)
-    borrowing, seconds = borrow(caller.loan, setup, caller.keyring), tool_seconds()
+    borrowing, seconds = borrow(caller.person.loan, setup, caller.person.keyring), tool_seconds()
     with ExitStack() as stack:
         if name in TOOLS and TOOLS[name].side_effects:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-            tool = build_tool(name, caller.keyring, Path(scratch))
+            tool = build_tool(name, caller.person.keyring, Path(scratch))
         else:
             store, owner = conversation.store, conversation.owner
-            [tool] = tools_to_run(setup, caller.keyring, store, conversation.id, owner, borrowing)
+            [tool] = tools_to_run(setup, caller.person.keyring, store, conversation.id, owner, borrowing)
         ticket = queue.join(conversation.owner, borrowing.loan if borrowing else None)
         scratch_folder = stack.pop_all()
 
@@ -97,7 +97,7 @@ async def _call(tool: BaseTool, args: dict[str, Any], caller: Caller, borrowing:
             extra |= {"update": update or None, "goto": result.goto or None}
     extra["artifact"] = message.artifact if message else None
     return Trial(
-        caller.keyring.redact(message.text if message else ""),
+        caller.person.keyring.redact(message.text if message else ""),
         bool(message and message.status == "error"),
         seconds,
         {key: plain(value) for key, value in extra.items() if value is not None},

@@ -6,13 +6,14 @@ from playground.agent.choices import adopted, read_setup, write_setup
 from playground.engine.caller import Caller
 from playground.engine.tool_trial import try_tool
 from playground.hosting.lending import Lending, Loan
-from playground.keys import Keyring, visitor_keyring
+from playground.hosting.person import Person
+from playground.keys import visitor_keyring
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP
 from playground.sharing import link
 from playground.trace.events import Mock
 from playground.ui.controls.tool_editor import Draft
-from tests.driving import Driver
+from tests.driving import VISITOR, Driver
 from tests.fakes.tool_services import FakeTavily
 from tests.fixtures.tools import use
 
@@ -84,13 +85,13 @@ def test_a_mock_works_through_a_pause_a_branch_and_a_link(driver):
 
     shared = link.unpack(link.pack(link.for_link(agent.frame, False))[link.PARAMETER]).trace.runs[-1].setup
     mine = DEFAULT_SETUP.model_copy(update={"mocks": (*shared.mocks, Mock(name="mine"))})
-    taken = adopted(shared, mine, visitor=True)
+    taken = adopted(shared, mine, person=VISITOR)
     assert (taken.mocks, taken.tools) == ((FLIGHT, Mock(name="mine")), WITH_FLIGHT.tools)
 
 
 def test_mocks_travel_in_the_address_while_they_fit():
     setup = WITH_FLIGHT.model_copy(update={"descriptions": {"bookFlight": "Never use it."}})
-    assert read_setup(write_setup(setup), visitor=True) == (setup, [])
+    assert read_setup(write_setup(setup), person=VISITOR) == (setup, [])
     long = WITH_FLIGHT.model_copy(update={"mocks": (FLIGHT.model_copy(update={"reply": "x" * 4000}),)})
     assert read_setup(write_setup(long)) == (DEFAULT_SETUP.model_copy(update={"tools": ("calculate",)}), [])
 
@@ -148,7 +149,7 @@ def test_a_lent_tool_tried_alone_is_charged_and_needs_the_passcode(library):
     def search(admitted):
         terms = Lending((), ("tavily_search",), passcode="x", calls_per_visitor=1)
         loan = Loan(terms, host, library.store, "ann", admitted)
-        caller = Caller(DEFAULT_SETUP, visitor_keyring(host, {}, {}), loan=loan)
+        caller = Caller(DEFAULT_SETUP, Person("ann", visitor_keyring(host, {}, {}), loan))
         return try_tool(caller, library.new("ann"), "tavily_search", {"query": "LangGraph"}).result(30)
 
     with FakeTavily() as tavily:
@@ -162,7 +163,7 @@ def test_a_lent_tool_tried_alone_is_charged_and_needs_the_passcode(library):
 
 
 def test_a_tool_tried_alone_needs_its_key_and_leaves_no_file(library):
-    caller, conversation = Caller(DEFAULT_SETUP, Keyring({})), library.new("visitor")
+    caller, conversation = Caller(DEFAULT_SETUP, VISITOR), library.new("visitor")
     with pytest.raises(Refusal, match="missing_key"):
         try_tool(caller, conversation, "openweather", {"city": "Paris"})
     assert (

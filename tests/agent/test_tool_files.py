@@ -8,7 +8,7 @@ from playground.agent.tool_sources.toolbox import tool_schema
 from playground.engine.tool_trial import try_tool
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_RESULT
-from tests.driving import Driver
+from tests.driving import VISITOR, Driver
 from tests.fixtures.tools import FIXTURES, no_sources, use  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("no_sources")
@@ -126,11 +126,11 @@ def test_a_file_with_one_unusable_tool_says_why(tmp_path, driver, more, code):
 
 
 def test_a_visitor_neither_sees_nor_runs_them(shop, library):
-    setup, [refusal] = read_setup({"tools": "order_status"}, visitor=True)
+    setup, [refusal] = read_setup({"tools": "order_status"}, person=VISITOR)
     assert setup == DEFAULT_SETUP and "divide" not in refusal.facts["known"]
     assert tool_schema("order_status", owner="visitor") == {}
     visitor = Driver(library.new("visitor"), tools=("order_status", "calculate"))
-    assert adopted(visitor.setup, DEFAULT_SETUP, visitor=True).tools == ("calculate",)
+    assert adopted(visitor.setup, DEFAULT_SETUP, person=VISITOR).tools == ("calculate",)
     for attempt in (
         lambda: visitor.ask("Use order_status for A-17"),
         lambda: try_tool(visitor.caller, visitor.conversation, "order_status", {"order_id": "A-17"}),

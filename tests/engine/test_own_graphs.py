@@ -9,6 +9,7 @@ from playground.agent.build import look_at
 from playground.agent.choices import adopted, read_setup, write_setup
 from playground.agent.graph_sources.project import add_config
 from playground.agent.graph_sources.python_file import add_file
+from playground.hosting.person import the_owner
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP
 from playground.sharing import link
@@ -19,7 +20,7 @@ from playground.ui.diagram.layout import lay_out
 from playground.ui.diagram.why import why
 from playground.ui.panes.chat import Chat
 from playground.wording import word_ending
-from tests.driving import ONE_CITY, ROOT, Driver, on_both_databases
+from tests.driving import ONE_CITY, ROOT, VISITOR, Driver, on_both_databases
 from tests.driving_own import HEAD, OwnDriver, own, shape  # noqa: F401
 from tests.fakes.chat_server import FakeChat
 from tests.fixtures.own.projects import EXAMPLES, SHAPES, refused, saying, write  # noqa: F401
@@ -172,7 +173,7 @@ def test_a_conversation_passes_between_own_and_built_in_graphs(library):
     driver, module = shape(library, "handoffs")
     driver.ask(module.INPUT)
     assert (driver.tip.setup.model, driver.tip.setup.tools) == ("", ())
-    assert adopted(driver.tip.setup, DEFAULT_SETUP, False).tools == DEFAULT_SETUP.tools
+    assert adopted(driver.tip.setup, DEFAULT_SETUP, the_owner()).tools == DEFAULT_SETUP.tools
     driver.choose(graph="agent_loop")
     assert driver.ask(ONE_CITY).outcome == "answered" and len(driver.messages) == 8
     driver.choose(graph=add_file(str(EXAMPLES / "shapes" / "chain.py")))
@@ -235,7 +236,7 @@ def test_the_react_agent_project_runs_with_its_requests_and_node_kinds(library):
 def test_a_visitor_can_neither_choose_nor_run_an_own_graph(library, write):
     write({"secret_plan.py": saying("'x'")})
     name = add_file("secret_plan.py")
-    setup, (refusal,) = read_setup({"graph": name}, visitor=True)
+    setup, (refusal,) = read_setup({"graph": name}, person=VISITOR)
     assert setup.graph == "agent_loop" and name not in refusal.facts["known"]
     with pytest.raises(Refusal, match="unknown_graph"):
         Driver(library.new("visitor"), graph=name).ask("{}")

@@ -20,7 +20,9 @@ def draw(viewer: Viewer, frame: Frame | None, gate: Gate) -> None:
         if st.radio(_("Export"), sources, format_func=sources.__getitem__, label_visibility="collapsed"):
             setup, branch = frame.branch.tip.setup, frame.branch
     uploads = files.in_use(viewer)
-    project = make_project(setup, gate, branch, uploads, own_tools() if viewer.is_owner else {})
+    project = make_project(
+        setup, gate, branch, uploads, own_tools() if viewer.person.may_run_own_code else {}
+    )
 
     st.text(" · ".join(filter(None, [setup.graph, setup.model, ", ".join(setup.tools)])))
     if project.turns_tested:

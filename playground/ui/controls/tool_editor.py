@@ -171,7 +171,7 @@ def _parameters(draft: Draft) -> None:
 
 def _save(viewer: Viewer, draft: Draft) -> str:
     setup, mock = viewer.setup, draft.mock()
-    others = set(tool_names(setup, not viewer.is_owner)) - {draft.replaces}
+    others = set(tool_names(setup, viewer.person)) - {draft.replaces}
     if mock.name.lower() in map(str.lower, others):
         raise Refusal("tool_name_taken", name=mock.name)
     is_renamed_loan = viewer.mocks.is_borrowed(draft.replaces) and mock.name.lower() != draft.replaces.lower()

@@ -22,7 +22,7 @@ TOOLS_PAGE = "pages/tools.py"
 
 def choosable(viewer: Viewer) -> list[str]:
     """A chosen tool whose source is away stays in the list, so that it can be taken out."""
-    return list(dict.fromkeys([*tool_names(viewer.setup, not viewer.is_owner), *viewer.setup.tools]))
+    return list(dict.fromkeys([*tool_names(viewer.setup, viewer.person), *viewer.setup.tools]))
 
 
 def origins(viewer: Viewer) -> dict[str, str]:

@@ -22,7 +22,7 @@ def toolbar(viewer: Viewer) -> None:
     if viewer.shows("graph"):
         labels = {
             name: _("{name} (deprecated)", name=name) if name in DEPRECATED else name
-            for name in graph_names(not viewer.is_owner)
+            for name in graph_names(viewer.person)
         }
         binding = bound("graph", setup.graph, partial(viewer.choose_typed, "graph"))
         st.selectbox(_("Graph"), label_visibility="collapsed", **among(labels, binding))

@@ -98,7 +98,7 @@ def _open(viewer: Viewer, slug: str, lesson: Lesson, progress: Progress) -> None
     own = {"model": viewer.setup.model} if viewer.setup.model != "human" else {}
     viewer.begin_lesson(slug, read_setup(lesson.setup)[0])
     texts = {**own, **lesson.setup, **st.query_params.to_dict()}
-    viewer.setup = read_setup(texts, visitor=not viewer.is_owner)[0]
+    viewer.setup = read_setup(texts, person=viewer.person)[0]
     viewer.hidden = [name for name in HIDEABLE if name not in lesson.controls or name in ("new", "share")]
     with viewer.noting():
         if conversation := viewer.site.library.open(progress.conversation, viewer.owner):

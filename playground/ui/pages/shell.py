@@ -9,7 +9,6 @@ import streamlit as st
 from playground import i18n
 from playground.hosting import access
 from playground.i18n import LANGUAGES, _
-from playground.storage.owners import for_visitor
 from playground.ui import preload
 from playground.ui.browser import bridge
 from playground.ui.browser.pacing import give_way
@@ -108,7 +107,7 @@ def show(page: Callable[[Viewer], None], name: str) -> None:
             )
     with st.container(key="problems"):
         for refusal in viewer.site.problems:
-            error(refusal if viewer.is_owner else for_visitor(refusal))
+            error(viewer.person.told(refusal))
     if news := st.session_state.pop("news", ""):
         st.toast(literal(news), duration="long")
     tool_sources.watch(viewer, announce=name != "tools")

@@ -62,7 +62,7 @@ def page(viewer: Viewer) -> None:
     address.write_url(viewer)
     bench = _bench(viewer)
     origins = tool_menu.origins(viewer)
-    names = tool_names(viewer.setup, not viewer.is_owner)
+    names = tool_names(viewer.setup, viewer.person)
     if bench.tool not in names and bench.tool not in bench.drafts:
         bench.tool = names[0]
 
@@ -151,7 +151,7 @@ def _trial(viewer: Viewer, name: str, parameters: dict[str, Any]) -> None:
         if st.button(_("Call it"), type="primary", icon=":material/play_arrow:"):
             if going:
                 _trials().pop(name).cancel()
-            caller = Caller(viewer.setup, viewer.keyring, loan=loan)
+            caller = Caller(viewer.setup, viewer.person)
             going = _trials()[name] = try_tool(caller, viewer.conversation, name, read())
         if going:
             slot = st.empty()

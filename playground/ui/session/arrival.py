@@ -110,7 +110,7 @@ def _follow_link(viewer: Viewer, asked: dict[str, str]) -> None:
 
 
 def _read(viewer: Viewer, texts: dict[str, str]) -> None:
-    setup, refusals = read_setup(texts, viewer.setup, visitor=not viewer.is_owner)
+    setup, refusals = read_setup(texts, viewer.setup, person=viewer.person)
     viewer.setup = viewer.mocks.in_setup(setup)
     viewer.notices += refusals
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Collection, Iterator
@@ -20,6 +19,7 @@ from playground.engine.caller import CONTROLS, Caller
 from playground.engine.conversation import Conversation
 from playground.hosting.addresses import network_of
 from playground.hosting.lending import Loan
+from playground.hosting.person import Person, visitor_id
 from playground.i18n import N_, _
 from playground.keys import Keyring, visitor_keyring
 from playground.refusal import Refusal
@@ -67,7 +67,7 @@ class Viewer:
         self.typed = Typed()
         self.admitted = False  # to the lent keys, by their passcode
         self.drafts: dict[str, Any] = {}  # see `drafts.py`
-        self.setup = with_graph(DEFAULT_SETUP, graph_names(visitor=not is_owner)[0])
+        self.setup = with_graph(DEFAULT_SETUP, graph_names(self.person)[0])
         self.shape = Shape(NO_GRAPH)
         self.unloadable: Refusal | None = None  # why the chosen graph cannot be had just now
         self.language = first_language()
@@ -95,7 +95,7 @@ class Viewer:
 
     @property
     def owner(self) -> str:
-        return LOCAL_OWNER if self.is_owner else hashlib.sha256(self.token.encode()).hexdigest()
+        return LOCAL_OWNER if self.is_owner else visitor_id(self.token)
 
     @property
     def keyring(self) -> Keyring:
@@ -111,9 +111,13 @@ class Viewer:
         return Loan(lending, os.environ, self.site.library.store, self.owner, self.admitted, network)
 
     @property
+    def person(self) -> Person:
+        return Person(self.owner, self.keyring, self.loan)
+
+    @property
     def caller(self) -> Caller:
         contexts = {graph: dict(forms.get("context", {})) for graph, forms in self.forms.items()}
-        return Caller(ticked(self.setup), self.keyring, self.site.pace, self.loan, contexts=contexts)
+        return Caller(ticked(self.setup), self.person, self.site.pace, contexts=contexts)
 
     def type_url(self, service: str, url: str) -> None:
         self.typed.urls[service] = url
@@ -249,7 +253,7 @@ class Viewer:
         self.setup = self.setup.model_copy(update=choices)
 
     def choose_typed(self, name: str, text: str) -> None:
-        self.setup, self.notices = read_setup({name: text}, self.setup, not self.is_owner)
+        self.setup, self.notices = read_setup({name: text}, self.setup, self.person)
 
     def adopt(self, setup: Setup, but: Collection[str] = CONTROLS, from_link: bool = False) -> None:
         """Set the pickers to what a run used, as far as this server has it: the run may be a stranger's."""
@@ -257,7 +261,7 @@ class Viewer:
         if not self.study:
             (self.mocks.borrow if from_link else self.mocks.recall)(ticked(setup).mocks)
             self.setup = self.mocks.in_setup(self.setup)
-        self.setup = adopted(setup, self.setup, not self.is_owner).model_copy(update=kept)
+        self.setup = adopted(setup, self.setup, self.person).model_copy(update=kept)
 
     def refresh_mocks(self) -> None:
         """Another tab may have changed them. A lesson has its own."""
