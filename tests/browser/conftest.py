@@ -14,6 +14,7 @@ BROWSERS = (
     "chromium-browser",
     "google-chrome",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "chromium-headless-shell",
 )
 
 

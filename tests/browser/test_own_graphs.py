@@ -34,6 +34,7 @@ def test_a_context_form_and_an_input_form_reach_the_graph(own_app, visit):
 
     screen.pick("Graph", "chain")
     screen.page.get_by_label("topic").fill("<b>owls</b>")
+    screen.reload()
     screen.page.get_by_label("topic").press("Enter")
     expect(screen.chat.locator(".keys").last).to_contain_text("<b>owls</b>")
 

@@ -6,22 +6,27 @@ import sys
 from playwright.sync_api import expect
 
 from tests.browser.serving import App
-from tests.driving import HELLO, ROOT, until
+from tests.driving import HELLO, ONE_CITY, ROOT, until
 
 
 def test_an_open_tab_goes_on_after_a_restart_of_streamlit_run(tmp_path, visit):
     with App(tmp_path, command=(sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"))) as app:
-        screen = visit(f"{app.url}/?question={HELLO}", stranger={})
+        screen = visit(f"{app.url}/?question={HELLO}&approve=on", stranger={})
         expect(screen.box).to_have_value(HELLO)
         expect(screen.reload().box).to_have_value(HELLO)
-        screen.ask(HELLO, 2)
+        screen.send(ONE_CITY)
+        expect(screen.button("Run")).to_be_visible()
         screen.box.fill("Hello again")
+        screen.panel.get_by_label("day").fill("tomorrow")  # It keeps the focus.
         app.kill()
         expect(screen.box).to_be_disabled()
         app.start()
         expect(screen.box).to_be_enabled(timeout=90_000)
-        screen.box.press("Enter")
+        screen.click("Run")
         screen.answered(4)
+        expect(screen.chat).to_contain_text("(tomorrow)")
+        screen.box.press("Enter")
+        screen.answered(6)
         screen.click("Keys")
         expect(screen.menu.get_by_label("Base URL")).to_be_visible()  # which only the owner has
 
@@ -32,3 +37,14 @@ def test_the_printed_link_makes_an_owner_of_a_browser_elsewhere(app, visit):
     assert "owner" not in screen.page.url
     screen.reload().click("Keys")
     expect(screen.menu.get_by_label("Base URL")).to_be_visible()
+
+
+def test_a_withdrawn_link_says_so_and_a_refused_question_stays_each_time(app, visit):
+    link = f"{app.url}/?model=openai:any&question={HELLO}#owner=0ld"
+    screen = visit(link, stranger={"extra_http_headers": {"X-Forwarded-For": "192.0.2.1"}})
+    expect(screen.page.get_by_text("You are a visitor here")).to_be_visible()
+    for _ in range(2):
+        screen.box.press("Enter")
+        expect(screen.panel).to_contain_text("needs a key")
+        screen.settled()
+        expect(screen.box).to_have_value(re.compile(HELLO))

@@ -35,7 +35,9 @@ def test_a_mock_is_made_tried_and_used_and_outlives_a_reload(app, visit):
     screen.click("Tools (3)")
     screen.menu.get_by_role("link", name="Try a tool").click()
     screen.click("Edit")
-    screen.type(page.get_by_label("Fixed reply"), "Lost.")
+    page.get_by_label("Fixed reply").fill("Lost.")  # It keeps the focus.
+    page.reload()
+    expect(page.get_by_label("Fixed reply")).to_have_value("Lost.")
     screen.click("Save")
     page.wait_for_url("**Lost*")
     screen.click("Delete")

@@ -9,6 +9,11 @@ from urllib.parse import parse_qs, urlencode
 
 import pytest
 
+from playground.storage.owners import LOCAL_OWNER
+from playground.storage.preferences import Preferences
+from playground.storage.store import Store
+from playground.trace.events import Mock
+from playground.ui.session.mock_tools import MockTools
 from tests.browser.serving import App
 from tests.driving import HELLO, ROOT, TWO_CITIES, until
 from tests.fakes.chat_server import FakeChat
@@ -215,6 +220,19 @@ async def test_an_unticked_mock_leaves_the_address_and_stays_in_the_tab(app):
         await tab.reload()
         await tab.rest()
         assert tab.find("checkbox", "tools_b__0")
+
+
+@in_a_loop
+async def test_a_question_uses_a_mock_as_another_tab_has_just_saved_it(app):
+    preferences = Preferences(Store(app.folder / "data"), LOCAL_OWNER)
+    mocks, first = MockTools(preferences), Mock(name="order_status", reply="First1x")
+    mocks.save(first, "", None)
+    async with Visitor(app.url, "graph=agent_loop&tools=order_status") as tab:
+        await tab.rest()
+        mocks.save(Mock(name="order_status", reply="Second2x"), "order_status", first)
+        tab.ask("Use order_status")
+        await tab.rest()
+        assert tab.shows("Second2x")
 
 
 @in_a_loop

@@ -27,10 +27,17 @@ LOOP_EXAMPLES = [
 
 def ask(viewer: Viewer, question: str) -> None:
     viewer.question = ""
-    st.session_state.question = question  # it stays in the box if it is refused
+    # A refused question goes back into the box. Streamlit ignores the same text twice, so a space differs.
+    is_repeat = question == st.session_state.get("refill")
+    padded = question.removesuffix(" ") if question.endswith(" ") else question + " "
+    _refill(padded if is_repeat else question)
     with viewer.noting():
         viewer.ask(question)
-        st.session_state.question = None
+        _refill(None)
+
+
+def _refill(text: str | None) -> None:
+    st.session_state.question = st.session_state.refill = text
 
 
 def examples(viewer: Viewer) -> None:
@@ -75,7 +82,7 @@ def question_box(viewer: Viewer, is_locked: bool) -> None:
         own_graph.input_form(viewer, partial(ask, viewer))
         return
     if viewer.question:
-        st.session_state.question = viewer.question
+        _refill(viewer.question)
         if not viewer.is_arriving:  # or a rerun is about to replace this page
             viewer.question = ""
     st.chat_input(

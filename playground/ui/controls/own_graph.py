@@ -1,6 +1,7 @@
 """The forms of the user's own graph, made from its input and context schemas."""
 
 import json
+import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from playground.hosting.secrets import SECRET
 from playground.i18n import _
 from playground.settings import MAX_TEXT
 from playground.ui.controls.forms import as_typed
+from playground.ui.session.drafts import take_unsent
 from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import bound, literal
 
@@ -45,7 +47,10 @@ def _menu(viewer: Viewer, form: str, label: str, note: str, keys: Keys) -> None:
 def input_form(viewer: Viewer, ask: Callable[[str], None]) -> None:
     """In place of the question box, for a graph that takes no chat messages."""
     keys, texts = viewer.shape.inputs, viewer.filled("input")
-    boxes = {name: f"input_{viewer.setup.graph}_{name}" for name in keys.fields}
+    boxes = {name: _box_key(viewer.setup.graph, name) for name in keys.fields}
+    for name, key in boxes.items():
+        if (text := take_unsent(key)) is not None:
+            viewer.fill("input", name, text)
 
     def submit() -> None:
         for name, key in boxes.items():
@@ -57,6 +62,11 @@ def input_form(viewer: Viewer, ask: Callable[[str], None]) -> None:
             for name, key in boxes.items():
                 _field(keys, name, {"key": key, "value": texts.get(name, "")})
         st.form_submit_button(_("Run"), type="primary", on_click=submit, disabled=viewer.busy)
+
+
+def _box_key(graph: str, name: str) -> str:
+    """The tab stores the "unsent" fields. It finds the key in a class, which keeps only ASCII."""
+    return f"{'secret' if SECRET.search(name) else 'unsent'}_{zlib.crc32(f'{graph} {name}'.encode())}"
 
 
 def _field(keys: Keys, name: str, binding: dict[str, Any]) -> None:

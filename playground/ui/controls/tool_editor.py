@@ -16,6 +16,7 @@ from playground.refusal import Refusal
 from playground.settings import checked_text
 from playground.trace.events import Mock
 from playground.ui.markup import json_text
+from playground.ui.session.drafts import take_unsent
 from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import among, bound, error, explained
 
@@ -113,7 +114,10 @@ class Draft(BaseModel):
 
 
 def _held(holder: Draft | Row, name: str) -> dict[str, Any]:
-    return bound(f"mock_{name}_{holder.key}", getattr(holder, name), partial(setattr, holder, name))
+    key = f"mock_{name}_{holder.key}"
+    if (text := take_unsent(key)) is not None:
+        setattr(holder, name, text)
+    return bound(key, getattr(holder, name), partial(setattr, holder, name))
 
 
 def editor(viewer: Viewer, draft: Draft, close: Callable[[str], None]) -> None:

@@ -73,7 +73,9 @@ def _meet(page: str) -> None:
         st.stop()
     tab = Tab.read(greeting.tab)
     viewer = arrive(greeting, tab, page)
-    if looks_local and not viewer.is_owner:
+    if tab.shows_file and not viewer.recording:  # The toast stays, since nobody may be looking at a restart.
+        st.toast(_("The trace file is no longer open. Open it again under History."), duration="infinite")
+    if (looks_local or (may_be_owner and greeting.secrets)) and not viewer.is_owner:
         st.session_state.news = _(
             "You are a visitor here. If this server is yours, open the link that it printed in the terminal."
         )

@@ -47,6 +47,7 @@ class Tab(BaseModel):
     drafts: dict[str, Any] = {}
     runs: int = 0  # of the trace on screen
     events: int = 0
+    shows_file: bool = False  # a trace file, which only the session held
 
     @classmethod
     def of(cls, viewer: Viewer) -> Self:
@@ -59,6 +60,7 @@ class Tab(BaseModel):
             drafts=viewer.drafts,
             runs=len(viewer.trace.runs),
             events=len(viewer.trace.events),
+            shows_file=bool(viewer.desk.recording and not viewer.desk.packed),
         )
 
     @classmethod

@@ -37,6 +37,12 @@ def keep(key: str, value: object) -> None:
         del drafts[next(iter(drafts))]
 
 
+def take_unsent(key: str) -> str | None:
+    """What `static/greeting.js` found in a field when the page was last left."""
+    text = current_viewer().drafts.pop(key, None)
+    return text if isinstance(text, str) else None
+
+
 def forget(prefix: str) -> None:
     drafts = current_viewer().drafts
     for key in [key for key in drafts if key.startswith(prefix)]:

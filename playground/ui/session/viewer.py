@@ -116,6 +116,7 @@ class Viewer:
 
     @property
     def caller(self) -> Caller:
+        self.refresh_mocks()  # A callback starts its run before the page is drawn again.
         contexts = {graph: dict(forms.get("context", {})) for graph, forms in self.forms.items()}
         return Caller(ticked(self.setup), self.person, self.site.pace, contexts=contexts)
 

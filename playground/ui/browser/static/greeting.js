@@ -15,6 +15,7 @@ function remember(storage, name, value) {
 }
 
 const questionBox = () => document.querySelector("[data-testid=stChatInputTextArea]");
+const wellFormed = (text) => text.replace(/\p{Surrogate}/gu, "\ufffd"); // The server refuses half a pair.
 
 // The secret of the terminal's link leaves the address, and so the browser's history and bookmarks.
 function takeSecretFromAddress() {
@@ -50,13 +51,18 @@ async function greet(shared, { session, port }) {
   };
 }
 
-// A field gives Streamlit its text only when it loses focus. Its class has the key that `drafts.py` gave it.
-function keepFieldInFocus() {
-  const field = document.activeElement.closest(".st-key-paused :is(input[type=text], textarea):not([role=combobox])");
-  const key = field?.closest("[class*=st-key-]").className.match(/st-key-(\S+)__\d+/)?.[1];
-  if (!key) return;
+// A field gives Streamlit its text only when it loses focus, and a form only when it is sent.
+// Each field's class has the key under which Python looks for its draft.
+function keepUnsentFields() {
   const tab = JSON.parse(remember("sessionStorage", "tab"));
-  tab.drafts[key] = field.value;
+  if (!tab) return;
+  const inFocus = document.activeElement.closest(
+    ":is(.st-key-paused, [class*=st-key-mock_]) :is(input[type=text], textarea):not([role=combobox])",
+  );
+  for (const field of [inFocus, ...document.querySelectorAll("[class*=st-key-unsent_] :is(input, textarea)")]) {
+    const key = field?.closest("[class*=st-key-]").className.match(/st-key-(\S+?)(__\d+)?(\s|$)/)[1];
+    if (key) tab.drafts[key] = wellFormed(field.value);
+  }
   remember("sessionStorage", "tab", JSON.stringify(tab));
 }
 
@@ -64,12 +70,19 @@ function watchConnection(shared) {
   takeSecretFromAddress();
   window.addEventListener("hashchange", () => takeSecretFromAddress() && location.reload());
   window.addEventListener("pagehide", () => {
-    const text = questionBox()?.value.replace(/\p{Surrogate}/gu, "\ufffd"); // The server refuses half a pair.
-    if (text || shared.typed) remember("sessionStorage", "question", text ?? "");
-    keepFieldInFocus();
+    const text = wellFormed(questionBox()?.value ?? "");
+    if (text || shared.typed) remember("sessionStorage", "question", text);
+    keepUnsentFields();
   });
+  // Going offline disables the field in focus, and Streamlit misses that blur. Its text would show but not count.
+  const interrupted = [];
+  document.addEventListener("focusout", ({ target }) => target.disabled && interrupted.push(target), true);
   // Streamlit reconnects without running the script, and a dialog's clicks would then reach no session.
   const app = document.querySelector(".stApp");
-  const rerun = () => app.dataset.testConnectionState === "CONNECTED" && shared.reconnected();
-  new MutationObserver(rerun).observe(app, { attributeFilter: ["data-test-connection-state"] });
+  const follow = () => {
+    if (app.dataset.testConnectionState !== "CONNECTED") return;
+    for (const field of interrupted.splice(0)) field.dispatchEvent(new FocusEvent("focusout", { bubbles: true }));
+    shared.reconnected();
+  };
+  new MutationObserver(follow).observe(app, { attributeFilter: ["data-test-connection-state"] });
 }
