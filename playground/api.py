@@ -14,6 +14,7 @@ from typing import Any
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langgraph.graph.state import CompiledStateGraph, StateGraph
 
+from playground.agent.graph_sources.source import Given
 from playground.agent.messages import chat_in, plain
 from playground.agent.shape import Shape, limits_of
 from playground.agent.topology import read_topology
@@ -93,7 +94,8 @@ async def _run(graph: Any, input: Any, context: Any) -> Recorder:
     shape = Shape(read_topology(graph.get_name(), graph), **limits_of(graph))
     setup = ev.Setup(graph=graph.get_name(), model="", step_limit=shape.step_limit)
     caller = Caller(setup, the_owner())
-    launch = Launch(setup, graph.copy({"checkpointer": MemoryCheckpointer()}), shape, caller)
+    source = Given(graph)
+    launch = Launch(setup, source, source.runnable(graph, MemoryCheckpointer(), None), shape, caller)
     launch.input, launch.context = input, context
     remember([context, (graph.config or {}).get("configurable")])
 

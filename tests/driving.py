@@ -16,12 +16,14 @@ from playground.agent.messages import plain, record
 from playground.agent.tool_sources.toolbox import tools_to_draw
 from playground.engine.caller import Caller
 from playground.engine.library import Library
+from playground.graphs import GRAPHS
 from playground.hosting.person import Person
 from playground.keys import Keyring
 from playground.settings import DEFAULT_SETUP
 from playground.storage.store import Store
 from playground.trace.frame import Frame
 
+EXAMPLES = {name: entry.examples for name, entry in GRAPHS.items() if entry.examples}
 VISITOR = Person("visitor", Keyring({}))
 ROOT = Path(__file__).parent.parent
 # Where bytecode is switched off, each process would spend several seconds compiling LangChain.

@@ -7,11 +7,10 @@ from typing import Any
 from langchain_core.tools import BaseTool
 from langgraph.graph.state import CompiledStateGraph
 
-from playground import graphs
 from playground.agent.borrowing import Borrowing
 from playground.agent.fault_injection import meddle_with_model, meddle_with_tool
-from playground.agent.graph_sources import OWN
-from playground.agent.shape import Shape, fixed_graph, fixed_shape, shape_of
+from playground.agent.graph_sources.registry import find_graph
+from playground.agent.shape import Shape, shape_of
 from playground.agent.tool_sources.toolbox import NO_KEYS, tools_to_draw
 from playground.agent.topology import read_topology
 from playground.agent.user_code.tracebacks import blame, describe, import_refusal
@@ -42,7 +41,8 @@ def build_graph(
         if on_request:
             on_request(body)
 
-    build = OWN[setup.graph].load() if setup.graph in OWN else graphs.builder(setup.graph)
+    source = find_graph(setup.graph)
+    build = source.load()
     model = build_model(
         setup.model,
         lent.keyring if lent else keyring,
@@ -52,16 +52,16 @@ def build_graph(
         pace=pace,
         stall_seconds=stall_seconds(),
         reply_seconds=reply_seconds(),
-        steady_messages=setup.graph not in OWN,
+        steady_messages=not source.runs_users_code,
         on_request=before_request,
     )
     tools = [meddle_with_tool(tool, setup, decisions) for tool in tools]
     try:
         graph: Graph = build(meddle_with_model(model, setup, pace, tools), tools, setup.system_prompt)
     except Exception as error:
-        if setup.graph not in OWN:
+        if not source.runs_users_code:
             raise
-        raise import_refusal(error, OWN[setup.graph].origin) from error
+        raise import_refusal(error, source.origin) from error
     if not isinstance(graph, CompiledStateGraph):
         raise Refusal("not_a_state_graph", name=setup.graph)
     return graph
@@ -75,21 +75,24 @@ def preview(graph: str, tools: tuple[str, ...]) -> Topology:
 
 def look_at(setup: Setup) -> Shape:
     """Loads an own graph if it was saved since the last look. Raises a `Refusal` if it cannot."""
-    if setup.graph not in OWN:
+    source = find_graph(setup.graph)
+    if not source.runs_users_code:
         return Shape(preview(setup.graph, setup.tools))
-    if graph := fixed_graph(setup.graph):
-        return fixed_shape(setup.graph, graph)
-    return _built_shape(setup.graph, setup.tools, OWN[setup.graph].load())
+    if graph := source.fixed_graph():
+        return source.fixed_shape(setup.graph, graph)
+    return _built_shape(setup.graph, setup.tools, source.load())
 
 
 def usual_step_limit(graph: str) -> int:
-    """For one of the user's graphs, its own `recursion_limit`."""
-    if graph not in OWN:
-        return DEFAULT_SETUP.step_limit
+    """The `recursion_limit` of one of the user's graphs."""
     try:
         return look_at(DEFAULT_SETUP.model_copy(update={"graph": graph})).step_limit
     except Refusal:  # the page and a run both say why it does not load
         return MAX_STEP_LIMIT
+
+
+def built_shape(name: str, graph: Graph) -> Shape:
+    return shape_of(name, graph) if find_graph(name).runs_users_code else Shape(read_topology(name, graph))
 
 
 @lru_cache(maxsize=32)
@@ -105,7 +108,7 @@ def explain(
         return Fault(code=error.code, facts=error.facts)
     if setup.model and (provider := provider_of(setup.model)) and (known := faults.classify(error)):
         (code, detail), facts = known, {"service": SERVICES[provider].title, "model": setup.model}
-    elif setup.graph in OWN and (place := blame(error)):
+    elif find_graph(setup.graph).origin and (place := blame(error)):
         code, detail, facts = "own_crash", describe(error), {"place": place}
     else:
         code, detail, facts = "crash", f"{type(error).__name__}: {error}", {}

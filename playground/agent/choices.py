@@ -8,10 +8,9 @@ from urllib.parse import quote
 
 from pydantic import JsonValue, TypeAdapter
 
-from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.registry import find_graph, graph_names
 from playground.agent.tool_sources.mocks import checked_mocks, mocks_text
 from playground.agent.tool_sources.own import TOOL_NAME, may_have_more, own_tools
-from playground.graphs import GRAPHS
 from playground.hosting.person import Person, the_owner
 from playground.models import normalise
 from playground.refusal import Refusal
@@ -75,11 +74,6 @@ def _descriptions(text: str) -> dict[str, str]:
 
 def _mocks(text: str) -> tuple[Mock, ...]:
     return checked_mocks(TypeAdapter(list[Mock]).validate_python(read_json(text) if text.strip() else []))
-
-
-def graph_names(person: Person) -> list[str]:
-    """Every graph that this person can choose. The first is the default."""
-    return [*(OWN if person.may_run_own_code else ()), *GRAPHS]
 
 
 def tool_names(setup: Setup, person: Person) -> list[str]:
@@ -155,7 +149,7 @@ def with_graph(setup: Setup, graph: str) -> Setup:
 
 
 def _usual_step_limit(graph: str) -> int:
-    if graph not in OWN:
+    if not find_graph(graph).may_change:
         return DEFAULT_SETUP.step_limit
     from playground.agent.build import usual_step_limit  # It is imported late, so that `--help` is quick.
 

@@ -1,4 +1,4 @@
-"""One of the user's own graphs, as the engine needs it: its shape, and what it takes."""
+"""A graph as the engine and the page need it before it runs: its drawing, and what it takes."""
 
 import re
 from dataclasses import dataclass
@@ -10,8 +10,6 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode
 
 from playground.agent.fault_injection import make_switchable
-from playground.agent.graph_sources import OWN
-from playground.agent.graph_sources.server import Served
 from playground.agent.inputs import Keys, keys_of
 from playground.agent.topology import read_topology, subgraphs
 from playground.agent.user_code.modules import own_files
@@ -40,35 +38,17 @@ class Shape:
     has_inner_limits: bool = False  # a subgraph sets its own, or a server's graph may
 
 
-def fixed_graph(name: str) -> Any:
-    """None for a graph that is built from the pickers' model, tools and prompt."""
-    loaded = OWN[name].load() if name in OWN else None
-    return None if callable(loaded) else loaded
-
-
 @lru_cache(maxsize=32)
-def fixed_shape(name: str, graph: Any) -> Shape:
-    if isinstance(graph, Served):
-        from playground.agent.graph_sources.server_graph import remote_keys, remote_topology
-
-        inputs, context = (remote_keys(graph.schemas.get(f"{each}_schema")) for each in ("input", "context"))
-        return Shape(
-            remote_topology(name, graph),
-            inputs,
-            context,
-            is_fixed=True,
-            step_limit=MAX_STEP_LIMIT,
-            has_inner_limits=True,
-        )
+def compiled_shape(name: str, graph: Any) -> Shape:
+    """Of a graph that brings its own model and tools."""
     if not isinstance(graph, CompiledStateGraph):
         raise Refusal("not_a_state_graph", name=name)
     return shape_of(name, graph, is_fixed=True, tool_nodes=frozenset(_reach_tools(graph, "")))
 
 
 def shape_of(name: str, graph: CompiledStateGraph[Any, Any, Any, Any], **facts: Any) -> Shape:
+    """Of one of the user's graphs, which may have any inputs, context and step limit."""
     topology, builder = read_topology(name, graph), graph.builder
-    if name not in OWN:
-        return Shape(topology)
     # The Store tab shows the playground's store, which a graph gets unless it has one.
     sources = (node.source for node in topology.nodes if node.source and node.source.file in own_files())
     uses_store = not graph.store and any(re.search(r"store\b", source.code) for source in sources)

@@ -1,17 +1,13 @@
 """Options that cannot apply to the chosen graph are refused, before anything runs or is paid for."""
 
-import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import click
 
-from playground.agent.graph_sources import OWN
-from playground.agent.graph_sources.python_file import LocalGraph
-from playground.agent.graph_sources.server import Served
+from playground.agent.graph_sources.registry import find_graph, graph_names
 from playground.agent.tool_sources.own import SOURCES, own_tools
-from playground.agent.user_code.modules import own_files
-from playground.graphs import GRAPHS
+from playground.hosting.person import the_owner
 from playground.refusal import Refusal
 from playground.trace.events import Setup
 
@@ -26,12 +22,13 @@ def given_options() -> set[str]:
 
 
 def check_graph(graph: str, given: Collection[str]) -> None:
-    if graph not in OWN and graph not in GRAPHS:
+    source = find_graph(graph)
+    if graph not in graph_names(the_owner()):
         raise Refusal("stored_graph_missing", name=graph)
     options = [option for option in PICKERS if option in given]
-    if options and graph in OWN and not callable(OWN[graph].load()):
+    if options and source.fixed_graph():
         raise Refusal("graph_brings_its_own", option=", ".join(options), name=graph)
-    if "--context" in given and not _reads_context(graph):
+    if "--context" in given and not source.reads_context():
         raise Refusal("graph_has_no_context", name=graph)
 
 
@@ -45,14 +42,3 @@ def check_tool_files(setup: Setup, paths: Iterable[Path]) -> None:
             if problem := next((source.problem for source in sources if source.problem), None):
                 raise problem
             raise Refusal("no_tool_chosen", file=path.name, known=",".join(names))
-
-
-def _reads_context(graph: str) -> bool:
-    """With no schema for it, a graph may still read the context from its runtime or its config."""
-    if graph not in OWN:
-        return False
-    loaded, own = OWN[graph].load(), OWN[graph]
-    if isinstance(loaded, Served) or getattr(loaded, "context_schema", None):
-        return True
-    files = {*own_files().values(), *([own.path] if isinstance(own, LocalGraph) else [])}
-    return any(re.search(rb"\.context\b|context_schema|configurable", file.read_bytes()) for file in files)

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 import click
 
 from playground.agent.choices import read_arguments, read_setup
-from playground.agent.graph_sources import OWN
 from playground.agent.graph_sources.project import add_config, resolve
+from playground.agent.graph_sources.registry import OWN
 from playground.agent.graph_sources.server import add_url
 from playground.cli import terminal
 from playground.cli.applying import check_graph, check_tool_files, given_options

@@ -16,9 +16,8 @@ from typing import Any
 from pydantic import JsonValue
 
 from playground.agent.build import Graph
-from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.registry import find_graph
 from playground.agent.messages import plain, record
-from playground.agent.shape import fixed_graph
 from playground.engine import edits
 from playground.engine.caller import Caller
 from playground.engine.forks import Update
@@ -252,10 +251,11 @@ class Conversation:
         decisions, facts["answers"] = facts.get("decisions", {}), plain(answers)
         home = self.store, self.id, after
         launch = prepare(caller, setup, decisions, lambda body: runner.model_calls.on_request(body), *home)
-        setup, borrowing = launch.setup, launch.borrowing
-        launch.attach(self._own_checkpointer if setup.graph in OWN else self.checkpointer, self.memories)
+        setup, source, borrowing = launch.setup, launch.source, launch.borrowing
+        checkpointer = self._own_checkpointer if source.runs_users_code else self.checkpointer
+        launch.graph = source.runnable(launch.graph, checkpointer, self.memories)
         edit = update(launch.graph) if update else None
-        loop = launch.loop()
+        loop = source.loop()
 
         with ExitStack() as stack:
             stack.enter_context(self.journal.writing())
@@ -276,7 +276,7 @@ class Conversation:
                 run.base and run.base.checkpoint and trace.runs[run.base.thread].setup.graph == setup.graph
             )
             thread = run.base.thread if run.base and same_graph else run.number
-            records = None if setup.graph in OWN else self._records
+            records = None if source.runs_users_code else self._records
             recorder = Recorder(trace, run, thread, self.journal.changed, records, unsaved_keys)
             if action == "ask":
                 recorder.start_step([ev.START], save=False)
@@ -309,7 +309,7 @@ class Conversation:
 def asks_afresh(setup: ev.Setup, frame: Frame) -> bool:
     """From a turn's start no checkpoint is needed, so another model or prompt may come with another graph."""
     is_other = setup.graph != frame.step.run.setup.graph
-    return is_other and frame.step is frame.turn[0] and not fixed_graph(setup.graph)
+    return is_other and frame.step is frame.turn[0] and not find_graph(setup.graph).fixed_graph()
 
 
 def _question(text: str) -> str:

@@ -1,6 +1,5 @@
 """Everything that one run needs, put together and checked before the run leaves a mark."""
 
-import asyncio
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,22 +7,18 @@ from functools import partial
 from typing import Any
 
 from playground.agent.borrowing import Borrowing, borrow
-from playground.agent.build import build_graph, explain
+from playground.agent.build import build_graph, built_shape, explain
 from playground.agent.fault_injection import OffTool
-from playground.agent.graph_sources import OWN
-from playground.agent.graph_sources.server import Served
+from playground.agent.graph_sources.registry import find_graph
+from playground.agent.graph_sources.source import GraphSource
 from playground.agent.inputs import graph_input
 from playground.agent.messages import plain
-from playground.agent.shape import Shape, fixed_graph, fixed_shape, shape_of
+from playground.agent.shape import Shape
 from playground.agent.tool_sources.toolbox import tools_to_run
 from playground.engine.caller import Caller
-from playground.graphs import GRAPHS
 from playground.hosting.queue import Ticket
 from playground.hosting.secrets import remember, without_secrets
-from playground.loop import shared_loop, users_loop
 from playground.refusal import Refusal
-from playground.storage.checkpoints import Checkpointer
-from playground.storage.memories import Memories
 from playground.storage.store import Store
 from playground.trace import events as ev
 from playground.trace.branch import Branch
@@ -34,6 +29,7 @@ from playground.trace.log import Run, Trace
 @dataclass
 class Launch:
     setup: ev.Setup
+    source: GraphSource
     graph: Any
     shape: Shape
     caller: Caller
@@ -46,23 +42,9 @@ class Launch:
         keys, typed = self.shape.context, self.caller.contexts.get(self.setup.graph, {})
         given = self._given = self.caller.context or keys.parse(typed)
         self.context: Any = keys.read(given, "context") if keys.fields or given else None
-        if self.setup.graph in OWN:
+        if self.source.runs_users_code:
             remember({name: field.get("default") for name, field in keys.fields.items()})
             remember(given)
-
-    def loop(self) -> asyncio.AbstractEventLoop:
-        own = OWN.get(self.setup.graph)
-        return (own.loop or users_loop()) if own else shared_loop()
-
-    def attach(self, checkpointer: Checkpointer, memories: Memories) -> None:
-        """An own graph keeps its store, which may hold data or an index. No graph keeps its checkpointer."""
-        if isinstance(self.graph, Served):
-            from playground.agent.graph_sources.server_graph import Remote
-
-            self.graph = Remote(self.graph)
-            return
-        store = self.graph.store if self.setup.graph in OWN and self.graph.store else memories
-        self.graph = self.graph.copy({"checkpointer": checkpointer, "store": store})
 
     def check(self, trace: Trace, facts: Mapping[str, Any]) -> None:
         """`facts` are those of the run that is about to start."""
@@ -82,7 +64,7 @@ class Launch:
         shown = person.told(error) if isinstance(error, Refusal) else error
         fault = explain(shown, self.setup, person.keyring, self.borrowing)
         detail = fault.facts.get("detail")
-        if self.setup.graph in GRAPHS or not isinstance(detail, str):
+        if not self.source.runs_users_code or not isinstance(detail, str):
             return fault
         context = plain(self.context)
         for named in (os.environ, self._given, context if isinstance(context, dict) else {}):
@@ -101,12 +83,10 @@ def prepare(
 ) -> Launch:
     """`after` is the step that the run goes on from, unless it asks a question."""
     person = caller.person
-    if setup.graph in OWN and not person.may_run_own_code:
-        raise Refusal("unknown_graph", name=setup.graph, known=", ".join(GRAPHS))
-    borrowing = None
-    if graph := fixed_graph(setup.graph):
+    source, borrowing = find_graph(setup.graph, person), None
+    if graph := source.fixed_graph():
         blank = {"model": "", "tools": (), "system_prompt": "", "descriptions": {}, "mocks": ()}
-        setup, shape = setup.model_copy(update=blank), fixed_shape(setup.graph, graph)
+        setup, shape = setup.model_copy(update=blank), source.fixed_shape(setup.graph, graph)
     else:
         if borrowing := borrow(person.loan, setup, person.keyring):
             setup = borrowing.setup
@@ -120,17 +100,17 @@ def prepare(
             on_request=on_request,
             borrowing=borrowing,
         )
-        shape = shape_of(setup.graph, graph := build(tools))
+        shape = built_shape(setup.graph, graph := build(tools))
         if after and _missing(
             after.topology.nodes, shape
         ):  # as `create_agent` with no tools has no tool node
             earlier = dict.fromkeys(name for run in after.step.run.turn for name in run.setup.tools)
             off = [OffTool(name=name) for name in earlier if name not in setup.tools]
-            shape = shape_of(setup.graph, graph := build([*tools, *off]))
+            shape = built_shape(setup.graph, graph := build([*tools, *off]))
     due = {node for state in after.open_states for node in state.next} if after else set()
     if after and (gone := _missing([node for node in after.topology.nodes if node.id in due], shape)):
         raise Refusal("node_gone", node=gone[0])
-    return Launch(setup, graph, shape, caller, borrowing)
+    return Launch(setup, source, graph, shape, caller, borrowing)
 
 
 def _missing(nodes: Sequence[ev.Node], shape: Shape) -> list[str]:

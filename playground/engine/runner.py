@@ -13,6 +13,7 @@ from langgraph.errors import GraphRecursionError
 from langgraph.types import Command
 
 from playground.agent.fault_injection import switches
+from playground.agent.graph_sources.registry import find_graph
 from playground.agent.inputs import graph_input
 from playground.agent.messages import closing_results, revive
 from playground.engine.forks import Fork, Update
@@ -25,7 +26,6 @@ from playground.engine.routes import targets_of
 from playground.engine.seeding import seed
 from playground.engine.siblings import Siblings
 from playground.engine.threads import remembered
-from playground.graphs import GRAPHS
 from playground.refusal import Refusal
 from playground.trace import events as ev
 from playground.trace.frame import unanswered
@@ -49,6 +49,7 @@ class Runner:
     def __post_init__(self) -> None:
         self.run, self.trace = self.recorder.run, self.recorder.trace
         self.graph, borrowing = self.launch.graph, self.launch.borrowing
+        self._runs_users_code = self.launch.source.runs_users_code
         # One that appears here ends the run, once its step is saved.
         self.refusals: Sequence[Refusal] = borrowing.refusals if borrowing else ()
         thread = f"{self.conversation}:{self.recorder.thread}"
@@ -90,7 +91,7 @@ class Runner:
         if self.launch.ticket:
             await self.launch.ticket.wait()
         saver = self.graph.checkpointer
-        saver.heads = {} if setup.graph in GRAPHS else remembered(frame)
+        saver.heads = remembered(frame) if self._runs_users_code else {}
         if started.action == "ask":
             return await self._stream(*await self._question(), limit=setup.step_limit)
 
@@ -101,7 +102,7 @@ class Runner:
             return "paused", None
         # On resuming, LangGraph counts afresh and allows two steps more. `_stream` keeps the true count.
         limit = max(1, setup.step_limit - frame.steps_done - 2)
-        if setup.graph not in GRAPHS or any(node.kind == "group" for node in self.run.topology.nodes):
+        if self._runs_users_code or any(node.kind == "group" for node in self.run.topology.nodes):
             limit = setup.step_limit  # which each inner graph gets for itself
         assert self.run.state
         address = self._fork.address(self.run.state.checkpoint)
@@ -123,10 +124,8 @@ class Runner:
         return self.run.state.next if self.run.state else ()
 
     async def _messages(self, state: ev.StateSaved) -> list[BaseMessage]:
-        if not state.checkpoint or not {
-            self.run.setup.graph,
-            self.trace.runs[state.thread].setup.graph,
-        } <= set(GRAPHS):
+        earlier = find_graph(self.trace.runs[state.thread].setup.graph)
+        if not state.checkpoint or self._runs_users_code or earlier.runs_users_code:
             return list(map(revive, self.trace.messages_in(state)))
         address = {"thread_id": f"{self.conversation}:{state.thread}", "checkpoint_id": state.checkpoint}
         return list((await self.graph.aget_state({"configurable": address})).values["messages"])
@@ -151,7 +150,7 @@ class Runner:
         context = self.launch.context
         configurable = (context if isinstance(context, dict) else {}) | address["configurable"]
         config = {"configurable": configurable, "callbacks": [self.model_calls]}
-        if setup.graph not in GRAPHS:  # a built-in graph has no node that runs in a thread
+        if self._runs_users_code:  # a built-in graph has no node that runs in a thread
             config["callbacks"] = [self.model_calls, Siblings(self.run.topology)]
         # A limit that is passed in would override those that subgraphs, or a server's graph, have set.
         shape = self.launch.shape

@@ -9,7 +9,7 @@ from string import Template
 from typing import Any
 
 from playground.agent.choices import MAX_NAME
-from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.registry import OWN
 from playground.agent.tool_sources.mocks import checked_mocks
 from playground.agent.tool_sources.own import OwnTool
 from playground.export.folder import Project, texts_in

@@ -30,7 +30,7 @@ def readme(graph: str, files: Collection[str], parts: Sequence[Part], notes: Seq
     ]
     blocks = [
         f"# {graph}",
-        _(GRAPHS[graph]),
+        _(GRAPHS[graph].summary),
         _("Exported from Agent Playground, which it does not need. Use Python 3.11 or later."),
         _commands("pip install -r requirements.txt", 'python main.py "What is 2 + 2?"'),
         _("First copy `.env.example` to `.env`, and set {keys}.", keys=keys)

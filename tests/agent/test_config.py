@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from playground.agent.graph_sources import OWN
 from playground.agent.graph_sources.project import add_config, resolve
+from playground.agent.graph_sources.registry import OWN
 from playground.agent.user_code.modules import own_files
 from playground.settings import MAX_CONFIG_BYTES
 from tests.fixtures.own.projects import refused, said, saying, write  # noqa: F401

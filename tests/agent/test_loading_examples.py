@@ -9,9 +9,9 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from playground.agent.graph_sources import OWN
 from playground.agent.graph_sources.project import add_config
 from playground.agent.graph_sources.python_file import add_file
+from playground.agent.graph_sources.registry import OWN
 from playground.agent.user_code.modules import load_module, own_files
 from tests.fakes.chat_server import FakeChat
 from tests.fixtures.own.projects import EXAMPLES, SHAPES, write  # noqa: F401

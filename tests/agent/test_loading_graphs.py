@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from playground.agent.graph_sources import OWN, python_file
+from playground.agent.graph_sources import python_file
 from playground.agent.graph_sources.python_file import add_file, parse
+from playground.agent.graph_sources.registry import OWN
 from playground.graphs import agent_loop
 from playground.loop import users_loop
 from tests.fixtures.own.projects import BUILDER, refused, said, saying, write  # noqa: F401

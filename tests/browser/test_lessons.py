@@ -2,8 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from playground.graphs import EXAMPLES
-from tests.driving import HELLO, until
+from tests.driving import EXAMPLES, HELLO, until
 
 SMALLEST_TEXT = "all => Math.min(...all.map(text => parseFloat(text.style.fontSize) * text.getScreenCTM().a))"
 

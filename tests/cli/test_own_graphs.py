@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.registry import OWN
 from playground.agent.tool_sources.own import SOURCES
 from playground.cli import main
 from tests.fixtures.own.projects import write  # noqa: F401

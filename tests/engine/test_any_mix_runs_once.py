@@ -5,7 +5,6 @@ import random
 from collections import Counter
 from contextlib import suppress
 from itertools import pairwise
-from types import SimpleNamespace
 from typing import Annotated, TypedDict
 
 import pytest
@@ -18,7 +17,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, Send, interrupt
 
-from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.registry import OWN
+from playground.agent.graph_sources.source import Given
 from playground.trace.frame import Frame
 from tests.driving import on_both_databases
 from tests.driving_own import OwnDriver
@@ -142,7 +142,7 @@ def finish(agent, dice):
 def test_each_node_and_tool_runs_no_more_often_than_in_plain_langgraph(library, monkeypatch, seed):
     ours, plain, dice = World(seed), World(seed), random.Random(seed)
     graph, reference = ours.graph.compile(), plain.graph.compile(InMemorySaver())
-    monkeypatch.setitem(OWN, "random", SimpleNamespace(origin="random", loop=None, load=lambda: graph))
+    monkeypatch.setitem(OWN, "random", Given(graph))
     agent, thread = OwnDriver(library, "random"), {"configurable": {"thread_id": "plain"}}
 
     agent.give({"note": "first"})

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 from click.testing import CliRunner
 
-from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.registry import OWN
 from playground.agent.tool_sources.own import SOURCES, OwnTool, ToolFile, own_tools
 from playground.cli.export import export as command
 from playground.export.project import make_project

@@ -3,11 +3,11 @@
 import pytest
 
 from playground.export.project import make_project
-from playground.graphs import EXAMPLES, GRAPHS, source
+from playground.graphs import GRAPHS, source
 from playground.sharing import link
 from playground.sharing.gate import Gate
 from playground.trace.events import Decision
-from tests.driving import DIFFERENCE, HELLO, ONE_CITY, TWO_CITIES
+from tests.driving import DIFFERENCE, EXAMPLES, HELLO, ONE_CITY, TWO_CITIES
 from tests.fakes.chat_server import FakeChat
 
 PARTS = EXAMPLES["map_reduce"][0]

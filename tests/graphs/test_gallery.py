@@ -10,9 +10,10 @@ from langgraph.types import Command
 
 from playground.agent.build import build_graph
 from playground.agent.tool_sources.toolbox import tools_to_draw
-from playground.graphs import EXAMPLES, GRAPHS
+from playground.graphs import GRAPHS
 from playground.keys import Keyring
 from playground.settings import DEFAULT_SETUP
+from tests.driving import EXAMPLES
 from tests.fakes.chat_server import FakeChat
 
 ROUND = "execute tools execute"

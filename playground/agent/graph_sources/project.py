@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from playground.agent.graph_sources import OWN
 from playground.agent.graph_sources.python_file import JAVASCRIPT, add_file, parse, register
+from playground.agent.graph_sources.registry import OWN
 from playground.agent.user_code.modules import add_project
 from playground.graphs import GRAPHS
 from playground.refusal import Refusal

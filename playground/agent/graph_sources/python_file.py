@@ -20,11 +20,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from playground.agent.graph_sources import OWN, OwnGraph
-from playground.agent.user_code.modules import load_module
+from playground.agent.graph_sources.registry import OWN
+from playground.agent.graph_sources.source import GraphSource
+from playground.agent.user_code.modules import load_module, own_files
 from playground.agent.user_code.tracebacks import blame, describe
 from playground.graphs import GRAPHS
-from playground.loop import users_loop
+from playground.i18n import _
 from playground.refusal import Refusal
 
 FACTORY_SECONDS = 60.0
@@ -32,10 +33,11 @@ CLOSING_SECONDS = 5.0
 JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
 
 
-class LocalGraph:
+class LocalGraph(GraphSource):
+    may_change = True
+
     def __init__(self, origin: str, path: Path, attribute: str) -> None:
         self.origin, self.path, self.attribute = origin, path, attribute
-        self.loop: asyncio.AbstractEventLoop | None = None
         self._lock = threading.Lock()
         self._module: ModuleType | None = None
         self._outcome: Any = None
@@ -59,17 +61,28 @@ class LocalGraph:
                 raise self._outcome.with_traceback(None)
             return self._outcome
 
+    def captions(self) -> list[str]:
+        return [
+            _("Your graph, from {origin}.", origin=self.origin),
+            _("Save its source, and it reloads here. The conversation stays."),
+        ]
+
+    def reads_context(self) -> bool:
+        """With no schema for it, a graph may still read the context from its runtime or its config."""
+        if getattr(self.load(), "context_schema", None):
+            return True
+        files = {*own_files().values(), self.path}
+        return any(re.search(rb"\.context\b|context_schema|configurable", f.read_bytes()) for f in files)
+
     def _make(self, module: ModuleType) -> Any:
         from langgraph.graph import StateGraph
 
         self._close()
-        self.loop = None
         value = self._pick(module)
         if callable(value) and not _is_compiled(value) and not _is_build(value):
             value = _call_factory(value, self.origin)
             if inspect.isawaitable(value) or isinstance(value, AbstractAsyncContextManager):
-                self.loop = users_loop()
-                value = self._opened.enter_context(_entered(value, self.origin, self.loop))
+                value = self._opened.enter_context(_entered(value, self.origin, self.loop()))
             elif isinstance(value, AbstractContextManager):
                 value = self._opened.enter_context(value)
         if isinstance(value, StateGraph):
@@ -135,7 +148,7 @@ def register(graph: LocalGraph, name: str, folder: Path) -> str:
     return free
 
 
-def _same(graph: LocalGraph, other: OwnGraph) -> bool:
+def _same(graph: LocalGraph, other: GraphSource) -> bool:
     return isinstance(other, LocalGraph) and (graph.path, graph.attribute) == (other.path, other.attribute)
 
 

@@ -1,58 +1,30 @@
 """The graphs of a running LangGraph server."""
 
 import math
-import os
 import time
 from asyncio import AbstractEventLoop
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from playground.agent.graph_sources import OWN, free_name
+from playground.agent.graph_sources.registry import OWN, free_name
+from playground.agent.graph_sources.server_link import TIMEOUT_SECONDS, Served, connection, server_faults
+from playground.agent.graph_sources.source import GraphSource
+from playground.i18n import _
 from playground.keys import is_plain_url
 from playground.loop import shared_loop
 from playground.refusal import Refusal
 
+if TYPE_CHECKING:
+    from playground.agent.shape import Shape
+
 FRESH_SECONDS = 5  # a development server reloads its graphs, so their shapes are asked for again
-TIMEOUT_SECONDS = 10
 MOST_ASSISTANTS = 100
 
 
-@dataclass(eq=False)
-class Served:
-    """One version of a server's graph."""
+class Assistant(GraphSource):
+    may_change = True
 
-    url: str
-    assistant: str
-    drawing: dict[str, Any]
-    schemas: dict[str, Any]
-
-
-def connection(url: str) -> dict[str, Any]:
-    """For httpx. The SDK's own client would retry a dead server for seconds, and send it a LangSmith key."""
-    key = os.environ.get("LANGGRAPH_API_KEY", "").strip()
-    return {"base_url": url, "headers": {"x-api-key": key} if key else {}, "trust_env": False}
-
-
-@contextmanager
-def server_faults(url: str) -> Iterator[None]:
-    from httpx import HTTPError, HTTPStatusError
-
-    try:
-        yield
-    except HTTPStatusError as error:
-        status = error.response.status_code
-        code = {401: "remote_key", 403: "remote_key", 404: "remote_lacks"}.get(status, "remote_refused")
-        raise Refusal(code, url=url, detail=f"{status} {error}"[:300]) from error
-    except HTTPError as error:
-        raise Refusal("remote_unreachable", url=url) from error
-
-
-class Assistant:
     def __init__(self, url: str, id: str, client: Any) -> None:
         self.origin, self._id, self._client = url, id, client
-        self.loop: AbstractEventLoop | None = shared_loop()
         self._served: Served | None = None
         self._fault: Refusal | None = None  # kept too, or a hung server would cost a timeout at each look
         self._asked = -math.inf
@@ -68,6 +40,25 @@ class Assistant:
             raise self._fault.with_traceback(None)
         assert self._served
         return self._served
+
+    def captions(self) -> list[str]:
+        return [_("Your graph, from {origin}.", origin=self.origin)]
+
+    def fixed_shape(self, name: str, graph: Served) -> "Shape":
+        from playground.agent.graph_sources.server_graph import remote_shape
+
+        return remote_shape(name, graph)
+
+    def reads_context(self) -> bool:
+        return True
+
+    def loop(self) -> AbstractEventLoop:
+        return shared_loop()  # The user's code runs on the server, so nothing blocks here.
+
+    def runnable(self, graph: Served, checkpointer: Any, store: Any) -> Any:
+        from playground.agent.graph_sources.server_graph import Remote
+
+        return Remote(graph)
 
     def _ask(self) -> Served:
         with server_faults(self.origin):

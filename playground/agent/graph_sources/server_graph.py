@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import aclosing
-from functools import cache
+from functools import cache, lru_cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -16,10 +16,19 @@ from langgraph.pregel.remote import RemoteException, RemoteGraph
 from langgraph.types import StateSnapshot, StateUpdate
 from langgraph_sdk.client import LangGraphClient
 
-from playground.agent.graph_sources.server import TIMEOUT_SECONDS, Served, connection, server_faults
+from playground.agent.graph_sources.server_link import TIMEOUT_SECONDS, Served, connection, server_faults
 from playground.agent.inputs import Keys
+from playground.agent.shape import Shape
 from playground.refusal import Refusal
+from playground.settings import MAX_STEP_LIMIT
 from playground.trace.events import END, START, Edge, Node, NodeKind, Topology
+
+
+@lru_cache(maxsize=32)
+def remote_shape(name: str, served: Served) -> Shape:
+    inputs, context = (remote_keys(served.schemas.get(f"{each}_schema")) for each in ("input", "context"))
+    topology = remote_topology(name, served)
+    return Shape(topology, inputs, context, is_fixed=True, step_limit=MAX_STEP_LIMIT, has_inner_limits=True)
 
 
 def remote_topology(name: str, served: Served) -> Topology:

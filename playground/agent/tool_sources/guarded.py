@@ -19,11 +19,11 @@ from langgraph.types import Command
 from playground.agent.messages import plain
 from playground.agent.tool_sources.own import OwnTool
 from playground.agent.user_code.tracebacks import blame, describe
+from playground.graphs import GRAPHS
 from playground.loop import on_users_loop
 from playground.settings import MAX_RESULT, checked_text
 
 LONGEST_ERROR = 2000
-MESSAGES_ONLY = {"agent_loop", "map_reduce"}  # graphs that read their tools' results themselves
 
 
 class GuardedTool(BaseTool):
@@ -54,7 +54,7 @@ class GuardedTool(BaseTool):
         node = ToolNode([self.inner], name=f"run {self.name}", handle_tool_errors=False, awrap_tool_call=keep)
         await node.ainvoke([{**input, "name": self.inner.name}], config)
         [result] = results
-        if not isinstance(result, ToolMessage) and self.graph in MESSAGES_ONLY:
+        if not isinstance(result, ToolMessage) and self.graph in GRAPHS and GRAPHS[self.graph].reads_results:
             result = _message_in(result) or self._error(
                 input,
                 f"{self.name} ran, but the graph {self.graph} cannot follow the Command that it returned. "

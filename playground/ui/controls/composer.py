@@ -5,8 +5,7 @@ from functools import partial
 import htpy as h
 import streamlit as st
 
-from playground.agent.graph_sources import OWN
-from playground.graphs import EXAMPLES, GRAPHS
+from playground.agent.graph_sources.registry import find_graph
 from playground.i18n import N_, _
 from playground.trace.events import Topology
 from playground.ui.controls import files, own_graph
@@ -46,17 +45,17 @@ def examples(viewer: Viewer) -> None:
         ask(viewer, question)
 
     st.subheader(_("Watch an agent work, step by step"), anchor=False)
-    if own := OWN.get(viewer.setup.graph):
-        st.caption(literal(_("Your graph, from {origin}.", origin=own.origin)))
-        if not viewer.shape.topology.remote:
-            st.caption(_("Save its source, and it reloads here. The conversation stays."))
+    source = find_graph(viewer.setup.graph)
+    for caption in source.captions():
+        st.caption(literal(caption))
+    if not source.summary:  # Nothing is known of what it can answer.
         return
-    st.caption(f"`{viewer.setup.graph}`: {_(GRAPHS[viewer.setup.graph])}")
-    usual = map(_, EXAMPLES.get(viewer.setup.graph, LOOP_EXAMPLES))
-    on_files = [] if viewer.setup.graph in EXAMPLES else files.examples(viewer)
+    st.caption(f"`{viewer.setup.graph}`: {_(source.summary)}")
+    usual = map(_, source.examples or LOOP_EXAMPLES)
+    on_files = [] if source.examples else files.examples(viewer)
     for question in [*on_files, *usual][: len(LOOP_EXAMPLES)] if on_files else usual:
         st.button(literal(question), on_click=ask, args=[viewer, question])
-    if viewer.setup.graph in EXAMPLES:
+    if source.examples:
         return
     st.button(
         _("Or be the model yourself"),
@@ -70,8 +69,8 @@ def examples(viewer: Viewer) -> None:
 def further_example(viewer: Viewer) -> str:
     """The first of the graph's examples that this conversation has yet to ask, as a block of the chat."""
     asked = {run.started.question for run in viewer.trace.runs}
-    left = (question for question in map(_, EXAMPLES.get(viewer.setup.graph, ())) if question not in asked)
-    question = next(left, "")
+    examples = map(_, find_graph(viewer.setup.graph).examples)
+    question = next((question for question in examples if question not in asked), "")
     return question and str(
         h.div(".again")[_("Try next:"), button(question, {"do": "ask", "question": question})]
     )

@@ -4,9 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from playground.agent.choices import graph_names
 from playground.agent.fault_injection import MODEL_FAULTS
-from playground.graphs import DEPRECATED
+from playground.agent.graph_sources.registry import find_graph, graph_names
 from playground.i18n import _
 from playground.settings import MAX_STEP_LIMIT, MAX_TEXT
 from playground.ui.controls import files, keys, own_graph, tool_menu
@@ -21,7 +20,7 @@ def toolbar(viewer: Viewer) -> None:
     setup = viewer.setup
     if viewer.shows("graph"):
         labels = {
-            name: _("{name} (deprecated)", name=name) if name in DEPRECATED else name
+            name: _("{name} (deprecated)", name=name) if find_graph(name).is_deprecated else name
             for name in graph_names(viewer.person)
         }
         binding = bound("graph", setup.graph, partial(viewer.choose_typed, "graph"))

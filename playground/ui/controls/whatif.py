@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from playground.agent.choices import read_json
-from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.registry import find_graph
 from playground.agent.tool_sources.own import own_tools
 from playground.engine.conversation import asks_afresh
 from playground.i18n import N_, _
@@ -157,7 +157,7 @@ def _positions_after(frame: Frame) -> list[int]:
 
 def nodes_after(frame: Frame) -> list[str]:
     """The user's own nodes that ran after the cursor. They may do anything, and may run again."""
-    if frame.step.run.setup.graph not in OWN:
+    if not find_graph(frame.step.run.setup.graph).runs_users_code:
         return []
     tasks = (task for at in _positions_after(frame) for task in frame.branch.steps[at].tasks)
     return list(dict.fromkeys(task.node for task in tasks if task.step.is_work and not task.state))
@@ -181,7 +181,7 @@ def begun(frame: Frame) -> tuple[list[str], list[str]]:
     LangGraph keeps no result of a node until all its calls are done, and Stop cannot end a node's thread.
     """
     calls = [call.name for call in frame.waiting_calls]
-    if frame.step.run.setup.graph not in OWN:
+    if not find_graph(frame.step.run.setup.graph).runs_users_code:
         return calls, []
     plain = {node.id for node in frame.topology.nodes if node.kind not in ("group", "tool")}
     cut = (task.node for task in frame.tasks if task.step.is_work and not task.ended and task.node in plain)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.registry import find_graph
 from playground.loop import gather_seconds
 from playground.trace.events import StepStarted, Topology
 from playground.trace.frame import Frame
@@ -47,7 +47,7 @@ def follow(viewer: Viewer, frame: Frame | None, topology: Topology, feed: Feed, 
             tail.run(briefly=True)
     elif viewer.playing and frame:
         _later(1 / viewer.speed, lambda: _play(viewer, frame))
-    elif viewer.setup.graph in OWN and not viewer.recording:
+    elif find_graph(viewer.setup.graph).may_change and not viewer.recording:
         _later(RELOAD_SECONDS, lambda: _follow_source(viewer))
 
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from playground.agent.build import preview
-from playground.graphs import EXAMPLES, GRAPHS
+from playground.graphs import GRAPHS
 from playground.i18n import _
 from playground.tools import DEFAULT_TOOLS
 from playground.ui.browser import bridge
@@ -18,11 +18,13 @@ def page(viewer: Viewer) -> None:
     st.subheader(_("Gallery"), anchor=False)
     st.caption(_("Common shapes of agent, each one short file. Click a question to watch it run."))
     with st.container(key="gallery"):
-        for name, questions in EXAMPLES.items():
+        for name, entry in GRAPHS.items():
+            if not entry.examples:
+                continue
             with st.container(key=f"card_{name}", border=True, gap="xsmall"):
-                st.markdown(f"**{literal(name)}**  \n{_(GRAPHS[name])}")
+                st.markdown(f"**{literal(name)}**  \n{_(entry.summary)}")
                 bridge.picture(name, thumbnail(preview(name, DEFAULT_TOOLS)))
-                for number, question in enumerate(map(_, questions)):
+                for number, question in enumerate(map(_, entry.examples)):
                     if st.button(
                         literal(question),
                         key=f"example_{name}_{number}",

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from playground.agent.graph_sources import OWN
+from playground.agent.graph_sources.registry import find_graph
 from playground.i18n import _
 from playground.trace.events import Topology
 from playground.trace.frame import Frame
@@ -143,7 +143,8 @@ def _topology(viewer: Viewer, frame: Frame | None, busy: bool) -> Topology:
     if frame and frame.branch.tip:
         at_rest = viewer.cursor is None and not (busy or frame.branch.tip.paused or viewer.recording)
         declared = viewer.trace.graphs[frame.step.run.started.graph]
-        was_edited = setup.graph in OWN and not viewer.unloadable and declared != viewer.shape.topology
+        may_change = find_graph(setup.graph).may_change and not viewer.unloadable
+        was_edited = may_change and declared != viewer.shape.topology
         if not at_rest or (frame.topology.name == setup.graph and not was_edited):
             return frame.topology
     return viewer.shape.topology

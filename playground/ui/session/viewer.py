@@ -13,7 +13,8 @@ import streamlit as st
 
 from playground import i18n
 from playground.agent.build import look_at
-from playground.agent.choices import adopted, graph_names, read_setup, ticked, with_graph
+from playground.agent.choices import adopted, read_setup, ticked, with_graph
+from playground.agent.graph_sources.registry import graph_names
 from playground.agent.shape import NO_GRAPH, Shape
 from playground.engine.caller import CONTROLS, Caller
 from playground.engine.conversation import Conversation

@@ -1,0 +1,21 @@
+"""The teaching graphs in `playground/graphs/`."""
+
+from importlib import import_module
+from typing import Any
+
+from playground.agent.graph_sources.source import GraphSource
+from playground.graphs import GRAPHS
+
+
+class BuiltInGraph(GraphSource):
+    runs_users_code = False
+
+    def __init__(self, name: str) -> None:
+        self._name, entry = name, GRAPHS[name]
+        self.summary, self.examples, self.is_deprecated = entry.summary, entry.examples, entry.is_deprecated
+
+    def load(self) -> Any:
+        return import_module(f"playground.graphs.{self._name}").build
+
+    def fixed_graph(self) -> None:
+        return None

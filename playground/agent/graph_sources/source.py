@@ -1,0 +1,74 @@
+"""What the engine and the page may ask about a graph, wherever it comes from."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from asyncio import AbstractEventLoop
+from typing import TYPE_CHECKING, Any
+
+from playground.loop import shared_loop, users_loop
+from playground.refusal import Refusal
+
+if TYPE_CHECKING:
+    from playground.agent.shape import Shape
+
+
+class GraphSource(ABC):
+    origin = ""  # where it comes from, as the user wrote it
+    summary = ""  # in English; the page translates it
+    examples: tuple[str, ...] = ()  # questions, in the order to ask them
+    is_deprecated = False
+    # Such a graph is for the owner alone. It may block, act on the world, hold secrets or keep any value.
+    runs_users_code = True
+    may_change = False  # so the page keeps asking for it
+
+    @abstractmethod
+    def load(self) -> Any:
+        """A function `build(model, tools, system_prompt)`, or else a graph that brings its own three.
+
+        It is the same object until the graph changes. Raises a `Refusal`.
+        """
+
+    def captions(self) -> list[str]:
+        """What an empty conversation says of a graph without a summary, in the present language."""
+        return []
+
+    def fixed_graph(self) -> Any:
+        """None for a graph that is built from the pickers' model, tools and prompt."""
+        loaded = self.load()
+        return None if callable(loaded) else loaded
+
+    def fixed_shape(self, name: str, graph: Any) -> Shape:
+        from playground.agent.shape import compiled_shape  # late, so that `--help` needs no LangGraph
+
+        return compiled_shape(name, graph)
+
+    def reads_context(self) -> bool:
+        return False
+
+    def loop(self) -> AbstractEventLoop:
+        return users_loop() if self.runs_users_code else shared_loop()
+
+    def runnable(self, graph: Any, checkpointer: Any, store: Any) -> Any:
+        """A graph keeps a store of its own, which may hold data or an index, but never its checkpointer."""
+        return graph.copy({"checkpointer": checkpointer, "store": graph.store or store})
+
+
+class Given(GraphSource):
+    """A compiled graph that a script handed over."""
+
+    def __init__(self, graph: Any) -> None:
+        self._graph = graph
+
+    def load(self) -> Any:
+        return self._graph
+
+
+class Missing(GraphSource):
+    """Named by a trace or a stored conversation, but not offered by this server."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        self._refusal = refusal
+
+    def load(self) -> Any:
+        raise self._refusal
