@@ -9,55 +9,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, urlsplit
 
+from playground.models.providers import PROVIDERS
 from playground.refusal import Refusal
-
-
-@dataclass(frozen=True)
-class Service:
-    title: str
-    url: str
-    url_variables: tuple[str, ...]
-    key_variable: str | None = None
-    key_optional_elsewhere: bool = False  # compatible servers at other URLs often need none
-    regions: Mapping[str, str] = field(default_factory=dict)
-    often_private: bool = False  # a URL that the host sets for it is not for visitors
-    api_path: str = ""  # for a URL that has no path
-
-    def tidy(self, url: str) -> str:
-        url = url.strip().rstrip("/").removesuffix("/chat/completions")
-        return url + self.api_path if re.fullmatch(r"https?://[^/]+", url) else url
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    url: str
-    key: str = field(default="", repr=False)
-
-
-QWEN_REGIONS = {
-    "China": "https://dashscope.aliyuncs.com/compatible-mode/v1",
-    "Singapore": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
-}
+from playground.services import Endpoint, Service
 
 SERVICES = {
-    "deepseek": Service("DeepSeek", "https://api.deepseek.com", ("DEEPSEEK_API_BASE",), "DEEPSEEK_API_KEY"),
-    "qwen": Service(
-        "Qwen", QWEN_REGIONS["China"], ("DASHSCOPE_API_BASE",), "DASHSCOPE_API_KEY", regions=QWEN_REGIONS
-    ),
-    "openai": Service(
-        "OpenAI",
-        "https://api.openai.com/v1",
-        ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
-        "OPENAI_API_KEY",
-        key_optional_elsewhere=True,
-        often_private=True,
-    ),
-    "ollama": Service(
-        "Ollama", "http://localhost:11434/v1", ("OLLAMA_BASE_URL",), often_private=True, api_path="/v1"
-    ),
-    "llamacpp": Service(
-        "llama.cpp", "http://localhost:8080/v1", ("LLAMACPP_BASE_URL",), often_private=True, api_path="/v1"
-    ),
+    **{name: provider.service for name, provider in PROVIDERS.items() if provider.service},
     "tavily": Service("Tavily", "https://api.tavily.com", ("TAVILY_API_BASE",), "TAVILY_API_KEY"),
     "bocha": Service("Bocha", "https://api.bochaai.com", ("BOCHA_API_BASE",), "BOCHA_API_KEY"),
     "openweather": Service(
@@ -70,7 +27,6 @@ SERVICES = {
     "wikipedia": Service("Wikipedia", "https://{lang}.wikipedia.org", ("WIKIPEDIA_API_BASE",)),
 }
 
-LOCAL_SERVERS = ("ollama", "llamacpp")  # even their default addresses are the host's machine
 SHORTEST_SECRET = 8  # shorter "keys" are placeholders such as "none"; hiding them would garble text
 
 
@@ -147,7 +103,7 @@ def visitor_keyring(
             for name, service in SERVICES.items()
             if (url := service.tidy(typed_urls.get(name, ""))) in service.regions.values()
         },
-        closed=LOCAL_SERVERS,
+        closed=tuple(name for name, service in SERVICES.items() if service.is_local),
     )
 
 

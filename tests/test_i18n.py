@@ -12,7 +12,7 @@ from tests.driving import ROOT
 
 PACKAGE = ROOT / "playground"
 TEXT_ARGUMENTS = {"_": 1, "N_": 1, "ngettext": 2}
-NOT_FOR_READING = {"Agent Playground", "China", "Singapore", "not exist anymore"}
+NOT_FOR_READING = {"Agent Playground", "not exist anymore"}
 
 
 def source_texts():

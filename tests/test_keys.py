@@ -1,6 +1,6 @@
 import pytest
 
-from playground.keys import QWEN_REGIONS, SERVICES, Endpoint, Keyring, visitor_keyring
+from playground.keys import SERVICES, Endpoint, Keyring, visitor_keyring
 from playground.refusal import Refusal
 from tests.driving import HELLO
 from tests.fakes.chat_server import FakeChat
@@ -33,7 +33,7 @@ def test_a_server_at_a_typed_url_never_sees_the_configured_key(driver, monkeypat
 def test_a_key_for_a_relay_does_not_go_to_the_services_own_url():
     configured = {"DASHSCOPE_API_KEY": KEY, "DASHSCOPE_API_BASE": URL}
     with pytest.raises(Refusal, match="key_withheld"):
-        Keyring(configured, typed_urls={"qwen": QWEN_REGIONS["China"]}).endpoint("qwen")
+        Keyring(configured, typed_urls={"qwen": SERVICES["qwen"].regions["China"]}).endpoint("qwen")
 
 
 @pytest.mark.parametrize("variable", ["OPENAI_BASE_URL", "OPENAI_API_BASE"])

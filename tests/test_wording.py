@@ -5,6 +5,7 @@ import re
 from string import Formatter
 
 from playground.models import faults
+from playground.models.providers import PROVIDERS
 from playground.wording import FAULTS, SWITCHES, quoted, word, word_mark
 from tests.driving import ROOT
 
@@ -42,6 +43,7 @@ def test_every_refusal_has_words_and_fills_their_placeholders():
 
 def test_every_fault_of_a_service_has_words_of_its_own():
     codes = {*faults.WORDINGS, *faults.STATUSES.values(), "cut_stream", "server_error", "bad_request"}
+    codes |= {code for provider in PROVIDERS.values() for code in provider.wordings}
     facts = {"service": "DeepSeek", "model": "deepseek-flash", "detail": "{Its own words}"}
     assert len({word(code, facts) for code in codes}) == len(codes)
     assert {quoted(code, facts) for code in codes} == {"{Its own words}"}

@@ -14,8 +14,8 @@ from playground.agent.shape import Shape, shape_of
 from playground.agent.tool_sources.toolbox import NO_KEYS, tools_to_draw
 from playground.agent.topology import read_topology
 from playground.agent.user_code.tracebacks import blame, describe, import_refusal
-from playground.keys import SERVICES, Keyring
-from playground.models import build_model, faults, provider_of
+from playground.keys import Keyring
+from playground.models import build_model, faults, provider_for
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT, checked_text, reply_seconds, stall_seconds
 from playground.trace.events import Decision, Fault, Setup, Topology
@@ -106,8 +106,9 @@ def explain(
 ) -> Fault:
     if isinstance(error, Refusal):
         return Fault(code=error.code, facts=error.facts)
-    if setup.model and (provider := provider_of(setup.model)) and (known := faults.classify(error)):
-        (code, detail), facts = known, {"service": SERVICES[provider].title, "model": setup.model}
+    provider = provider_for(setup.model)
+    if provider.service and (known := faults.classify(error, provider)):
+        (code, detail), facts = known, {"service": provider.service.title, "model": setup.model}
     elif find_graph(setup.graph).origin and (place := blame(error)):
         code, detail, facts = "own_crash", describe(error), {"place": place}
     else:

@@ -58,6 +58,7 @@ class ModelCalls(BaseCallbackHandler):
             ":"
         )
         self._calls[run_id] = metadata["langgraph_checkpoint_ns"], model
+        prices.preload(model)
         is_shown = TAG_NOSTREAM not in (kwargs.get("tags") or ())
         self._streams[run_id] = Stream(
             metadata["langgraph_checkpoint_ns"], is_shown=is_shown, is_limited="reports_requests" in metadata

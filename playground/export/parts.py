@@ -5,10 +5,8 @@ from pathlib import Path
 
 from playground.agent.choices import MAX_NAME
 from playground.keys import SERVICES
-from playground.models import build_model, provider_of
 from playground.refusal import Refusal
 from playground.tools import SAMPLES, TOOLS
-from playground.trace.events import Setup
 
 PACKAGE = Path(__file__).parents[1]
 TEMPLATES = Path(__file__).parent / "templates"  # not named .py, since their imports work only in a project
@@ -23,27 +21,6 @@ class Part:
     variables: dict[str, str] = field(default_factory=dict)  # other settings, each with an example
     databases: dict[str, Path] = field(default_factory=dict)
     repeatable: bool = True  # it gives the same result again, offline
-
-
-def model_part(setup: Setup) -> Part:
-    """The `human` model needs the page's form, so the demo model stands in for it."""
-    if not (service := provider_of(setup.model)):
-        return Part("DemoModel()", (("models.demo", "DemoModel"),), _package("models/demo"))
-
-    from playground.agent.tool_sources.toolbox import NO_KEYS
-
-    model = build_model(setup.model, NO_KEYS, thinking=setup.thinking)
-    arguments = {
-        "model": 'SETTINGS["model"]',
-        "temperature": 'SETTINGS["temperature"]',
-        "base_url": _url(service),
-        "api_key": _key(service),
-    }
-    for name in ("provider", "extra_body", "forced_call_body", "return_reasoning"):
-        if value := getattr(model, name):
-            arguments[name] = repr(value).replace("'", '"')
-    imports = (("models.chat", "CompatibleChat"), ("models.chat", "ServiceError"))
-    return Part(_call("CompatibleChat", arguments), imports, _package("models/chat"), (service,))
 
 
 def tool_part(name: str, uploads: Path | None) -> Part:
@@ -74,10 +51,6 @@ MOCKS = Part(
     (("functools", "partial"), ("tools", "mock")),
     {"tools/mock.py": PACKAGE / "tools" / "mock.py"},
 )
-
-
-def _package(folder: str) -> dict[str, Path]:
-    return {f"{folder}/{path.name}": path for path in sorted((PACKAGE / folder).glob("*.py"))}
 
 
 def _url(name: str) -> str:

@@ -13,14 +13,15 @@ from playground.agent.graph_sources.registry import OWN
 from playground.agent.tool_sources.mocks import checked_mocks
 from playground.agent.tool_sources.own import OwnTool
 from playground.export.folder import Project, texts_in
+from playground.export.model import model_part, service_errors
 from playground.export.own_tools import own_part
-from playground.export.parts import MOCKS, PACKAGE, TEMPLATES, Part, model_part, tool_part
+from playground.export.parts import MOCKS, PACKAGE, TEMPLATES, Part, tool_part
 from playground.export.readme import env_example, readme
 from playground.export.replay import Replay, replay_of
 from playground.export.requirements import requirements
 from playground.graphs import GRAPHS
 from playground.i18n import _, ngettext
-from playground.models import normalise
+from playground.models import normalise, provider_for
 from playground.refusal import Refusal
 from playground.sharing.gate import Gate
 from playground.sharing.outgoing import in_use
@@ -62,7 +63,7 @@ def make_project(
     model = model_part(setup)
     parts = [model, *tools.values(), *tables]
     files = _copies({"graph.py": PACKAGE / "graphs" / f"{setup.graph}.py"}, parts) | {
-        "agent.py": _agent(model, tools, tables).encode(),
+        "agent.py": _agent(setup, model, tools, tables).encode(),
         "main.py": _template("main.py").encode(),
         "server.py": _template("server.py").encode(),
         "settings.json": _json(settings),
@@ -125,7 +126,7 @@ def _json(value: Any) -> bytes:
     return f"{json.dumps(value, ensure_ascii=False, indent=2)}\n".encode(errors="replace")
 
 
-def _agent(model: Part, tools: Mapping[str, Part], tables: list[Part]) -> str:
+def _agent(setup: Setup, model: Part, tools: Mapping[str, Part], tables: list[Part]) -> str:
     names = defaultdict(set)
     for module, name in (each for part in (model, *tools.values(), *tables) for each in part.imports):
         names[module].add(name)
@@ -135,7 +136,7 @@ def _agent(model: Part, tools: Mapping[str, Part], tables: list[Part]) -> str:
     return Template(_template("agent.py")).substitute(
         standard_imports="\n".join(sorted([*standard, "from pathlib import Path"])),
         imports="\n".join(["import graph", *sorted(lines.values())]),
-        errors="(ServiceError,)" if model.services else "()",
+        errors=service_errors(setup),
         model=model.code,
         tools=f"{{\n{entries}}}" if entries else "{}",
         more_tools="".join(f"TOOLS |= {part.code}\n" for part in tables),
@@ -151,7 +152,7 @@ def _notes(setup: Setup, replay: Replay, not_run: list[str], has_uploads: bool) 
     notes = []
     if has_uploads:
         notes.append(_("The project holds the contents of your uploaded files, as they are now."))
-    if normalise(setup.model) == "human":
+    if provider_for(setup.model).is_person:
         notes.append(_("A person can play the model only in the page, so the project uses the demo model."))
     if setup.faults or setup.approve or setup.step_mode or setup.breakpoints:
         notes.append(_("Pauses, approval and the break-it switches are not part of the project."))

@@ -1,6 +1,6 @@
 """The host's keys, lent to visitors: what is lent, on what terms, and how much of it is left today.
 
-The unit of a budget is one call to a lent model or tool. `engine.borrowing` holds a run to these terms.
+The unit of a budget is one call to a lent model or tool. `agent.borrowing` holds a run to these terms.
 """
 
 import hashlib
@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 
 from playground.hosting.addresses import UNKNOWN, budget_name
 from playground.keys import SERVICES, Keyring
-from playground.models import KEYLESS, model_choices, normalise
+from playground.models import model_choices, normalise, provider_for
 from playground.refusal import Refusal
 from playground.settings import utc_day, whole_number
 from playground.storage.owners import discreetly
@@ -78,7 +78,7 @@ def _digest(passcode: str) -> bytes:
 
 def read_lending(environ: Mapping[str, str]) -> Lending | None:
     """None when nothing is lent. Models and tools that need no key are free anyway, and are left out."""
-    models = [name for name in map(_model, _names(environ, "MODELS")) if name not in KEYLESS]
+    models = [name for name in map(_model, _names(environ, "MODELS")) if provider_for(name).service]
     tools = [name for name in map(_tool, _names(environ, "TOOLS")) if _keyed_services(name)]
     if not models and not tools:
         return None

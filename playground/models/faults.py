@@ -5,38 +5,32 @@ Services disagree on statuses (no balance is 402, 429 or 400), so wording is tri
 
 import re
 import sys
+from pkgutil import resolve_name
+
+from playground.models.provider import Provider
+from playground.models.providers import PROVIDERS
 
 LONGEST_QUOTE = 500
 
+# OpenAI's own words, which compatible servers copy, and those that several services share.
 WORDINGS = {
     "no_balance": (
-        r"insufficient[_ ]balance|insufficient_quota|arrearage|AllocationQuota\.FreeTierOnly"
-        r"|credit_balance_exhausted|(spend|usage)_limit_exceeded|billing_(hard_limit_reached|not_active)"
+        r"insufficient[_ ]balance|insufficient_quota|credit_balance_exhausted"
+        r"|(spend|usage)_limit_exceeded|billing_(hard_limit_reached|not_active)"
     ),
-    "no_access": (
-        r"country, region, or territory not supported|ip not authorized"
-        r"|AccessDenied\.Unpurchased|(Model|Workspace)\.AccessDenied"
-    ),
-    "model_loading": r'"loading model"',
-    "model_too_big": r"requires more system memory|cudaMalloc failed",
-    "unparsed_call": r"failed to parse input at pos|error parsing tool call|failed to parse tool call",
-    "template_refused": r"jinja exception",
-    "no_thinking": r"does not support thinking",
-    "moderation": r"content exists risk|data_?inspection_?failed|content_filter|content_policy_violation",
+    "no_access": r"country, region, or territory not supported|ip not authorized",
+    "moderation": r"content_filter|content_policy_violation",
     "context_full": (
         r"maximum context length|context_length_exceeded|exceeds? the (available )?context"
-        r"|exceed_context_size|range of input length|prompt is too long|input tokens exceed"
+        r"|exceed_context_size|prompt is too long|input tokens exceed"
     ),
     "no_tool_support": (
         r"not support (tools|function)|--jinja|--enable-auto-tool-choice|support tool use"
         r"|tool call is not supported"
     ),
-    "model_not_found": (
-        r"model_not_found|\bmodel( \S+)? (not found|(does )?not exist)|supported (api )?model names"
-        r"|invalid model name"
-    ),
+    "model_not_found": r"model_not_found|\bmodel( \S+)? (not found|(does )?not exist)|invalid model name",
     "wrong_key": r"invalid_api_key",
-    "rate_limit": r"rate_limit_exceeded|limit_requests",
+    "rate_limit": r"rate_limit_exceeded",
 }
 
 STATUSES = {
@@ -52,28 +46,27 @@ STATUSES = {
 }
 
 
-def classify(error: BaseException) -> tuple[str, str] | None:
-    """The fault's code and the service's own words, or None if no model service is to blame."""
-    if "playground.models.chat" not in sys.modules:  # then none was called, and the import takes a second
+def classify(error: BaseException, provider: Provider) -> tuple[str, str] | None:
+    """The fault's code and the service's own words, or None if the provider's service is not to blame."""
+    # A client that was never imported has raised nothing, and importing it takes a second.
+    if not provider.service or provider.client.partition(":")[0] not in sys.modules:
         return None
-
-    from playground.models.chat import ServiceError
-
-    if not isinstance(error, ServiceError):
+    if not isinstance(error, resolve_name(provider.error)):
         return None
-    return error.symptom or _diagnose(error.status, error.body), _clip(str(error))
+    # Our client and the vendors' SDKs both keep the response's status and body under these names.
+    status, body = getattr(error, "status_code", None) or 0, str(getattr(error, "body", None) or error)
+    return getattr(error, "symptom", None) or _diagnose(status, body, provider), _clip(str(error))
 
 
-def _diagnose(status: int, body: str) -> str:
+def _diagnose(status: int, body: str, provider: Provider) -> str:
     is_page = body.lstrip().startswith("<")
     if 300 <= status < 400 or (is_page and status < 500 and status not in (413, 429)):
         return "not_an_api"
-    # DashScope words its tokens-per-minute limit as OpenAI words an empty account, but for the link.
-    if status == 429 and re.search("#token-limit|allocated quota exceeded", body, re.IGNORECASE):
-        return "rate_limit"
-    for code, wording in WORDINGS.items():
-        if re.search(wording, body, re.IGNORECASE):
-            return code
+    # The other providers' wordings are tried too, because a relay passes on the words of any service.
+    for wordings in (provider.wordings, *(each.wordings for each in PROVIDERS.values()), WORDINGS):
+        for code, wording in wordings.items():
+            if re.search(wording, f"{status} {body}", re.IGNORECASE):
+                return code
     return STATUSES.get(status, "bad_request" if 400 <= status < 500 else "server_error")
 
 

@@ -1,38 +1,45 @@
-"""What a model call costs, where the price is known."""
+"""What a model call costs: by the provider's own table, or else by the data that ships in genai-prices."""
 
-from dataclasses import dataclass
+import threading
 from datetime import UTC, datetime
+from functools import cache
+from importlib import import_module
 
-
-@dataclass(frozen=True)
-class Price:
-    """USD per million tokens, at peak."""
-
-    cached: float
-    uncached: float
-    output: float
-
-
-DEEPSEEK_PRICES = {
-    "deepseek:deepseek-flash": Price(0.006, 0.30, 1.20),
-    "deepseek:deepseek-v4-pro": Price(0.044, 1.32, 3.96),
-}
-ALIASES = {"deepseek:deepseek-v4-flash": "deepseek:deepseek-flash"}
-PEAK_HOURS = (*range(1, 4), *range(6, 10))  # UTC, Monday to Friday; other times cost half
+from playground.models import provider_for
 
 
 def cost(
     model: str, *, input_tokens: int, cached_tokens: int, output_tokens: int, at: datetime
 ) -> float | None:
     """USD for one call to `provider:model`. `input_tokens` includes the cached ones."""
-    price = DEEPSEEK_PRICES.get(ALIASES.get(model, model))
-    if price is None:
+    provider, name, at = provider_for(model), model.partition(":")[2], at.astimezone(UTC)
+    uncached = max(input_tokens - cached_tokens, 0)
+    if price := provider.prices.get(name):
+        full = cached_tokens * price.cached + uncached * price.uncached + output_tokens * price.output
+        return full / 1_000_000 * provider.price_factor(at)
+    if not provider.price_list:
         return None
-    uncached_tokens = max(input_tokens - cached_tokens, 0)
-    at_peak = cached_tokens * price.cached + uncached_tokens * price.uncached + output_tokens * price.output
-    return at_peak / 1_000_000 * (1 if _is_peak(at) else 0.5)
+
+    from genai_prices import Usage, calc_price
+
+    try:
+        usage = Usage(
+            input_tokens=uncached + cached_tokens,
+            cache_read_tokens=cached_tokens,
+            output_tokens=output_tokens,
+        )
+        found = calc_price(usage, name, provider_id=provider.price_list, genai_request_timestamp=at)
+    except (LookupError, ValueError):  # an unknown model, or counts that make no sense
+        return None
+    return float(found.total_price)
 
 
-def _is_peak(at: datetime) -> bool:
-    at = at.astimezone(UTC)
-    return at.weekday() < 5 and at.hour in PEAK_HOURS
+def preload(model: str) -> None:
+    """genai-prices takes a moment to load. Called as a request goes out, this spares its reply the wait."""
+    if provider_for(model).price_list:
+        _start_loading()
+
+
+@cache
+def _start_loading() -> None:
+    threading.Thread(target=import_module, args=["genai_prices.data"], name="prices", daemon=True).start()

@@ -1,7 +1,7 @@
 """The models that the owner's own servers offer, for the picker.
 
-A page gets a server's last answer, while a thread asks again. Only the first answer is waited for, and
-briefly: nothing would rerun the page when it came.
+A page gets a server's last answer, while a thread asks again. The page waits briefly for the very first
+answer, because nothing would rerun the page when that answer came.
 """
 
 import http.client
@@ -12,7 +12,9 @@ from contextlib import closing
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from playground.keys import SERVICES, Endpoint, Keyring
+from playground.models.provider import Keys
+from playground.models.providers import PROVIDERS
+from playground.services import Endpoint
 
 FRESH_SECONDS = 10.0
 FIRST_WAIT_SECONDS = 0.25
@@ -22,14 +24,16 @@ LONGEST_NAME = 180
 MOST_MODELS = 500
 
 
-def served_models(keyring: Keyring) -> dict[str, tuple[str, ...]]:
+def served_models(keyring: Keys) -> dict[str, tuple[str, ...]]:
     """By provider, for each server that has named a model. A visitor's keyring reaches no server."""
     found = {}
-    for name, service in SERVICES.items():
-        # Only Ollama's default port is its own: anything may listen on llama.cpp's 8080.
-        if service.often_private and (name == "ollama" or keyring.has_url(name)) and keyring.ready(name):
+    for name, provider in PROVIDERS.items():
+        when, service = provider.lists_models, provider.service
+        is_asked = when == "always" or (when == "at_a_set_url" and keyring.has_url(name))
+        if service and is_asked and keyring.ready(name):
             endpoint = keyring.endpoint(name)
-            if endpoint.url != SERVICES["openai"].url and (models := _listing(endpoint).latest()):
+            is_vendor = endpoint.url == service.url and not service.is_local
+            if not is_vendor and (models := _listing(endpoint).latest()):
                 found[name] = models
     return found
 

@@ -14,6 +14,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import JsonLexer, PythonLexer
 
 from playground.i18n import _, language
+from playground.models import provider_for
 from playground.trace.branch import Usage
 from playground.trace.events import END, START, Message, Source
 from playground.trace.log import Step, Trace
@@ -94,7 +95,8 @@ def marks(message: Message) -> list[h.Element]:
 
 
 def model_label(model: str) -> str:
-    return {"demo": _("demo (rules, not an LLM)"), "human": _("human (you are the model)")}.get(model, model)
+    label = provider_for(model).label
+    return _(label) if label else model
 
 
 def node_name(node: str) -> str:

@@ -1,6 +1,7 @@
 """Faults of model services, hosted or local."""
 
 from playground.i18n import N_
+from playground.models.providers import PROVIDERS
 
 FAULTS = {
     "wrong_key": N_("{service} refused the key. Check the key and its region under Keys, then retry."),
@@ -35,7 +36,6 @@ FAULTS = {
         "{service} does not offer {model} to this account, or in this region. Its reason is below:"
         " get access, or pick another model."
     ),
-    "model_loading": N_("{service} is still loading the model. Wait a moment, then retry."),
     "model_too_big": N_(
         "{model} does not fit in the server's memory. Pick a smaller model, or give it a shorter context."
     ),
@@ -43,11 +43,5 @@ FAULTS = {
         "{model} wrote a reply or a tool call that {service} could not parse, so nothing was run."
         " Retry, or pick a larger model."
     ),
-    "template_refused": N_(
-        "The chat template of {model} refuses this order of messages. Pick another model or graph."
-    ),
-    "no_thinking": N_(
-        "{model} has no thinking mode. Under Settings, leave Thinking at the provider's default,"
-        " then ask again."
-    ),
+    **{code: text for provider in PROVIDERS.values() for code, text in provider.advice.items()},
 }

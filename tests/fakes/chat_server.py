@@ -31,8 +31,8 @@ from itertools import count
 from langchain_core.messages import convert_to_messages
 
 from playground.keys import SERVICES, Keyring
-from playground.models import PROVIDERS
 from playground.models.demo import DemoModel
+from playground.models.providers import PROVIDERS
 from tests.fakes.call_splits import SPLITS
 from tests.fakes.chat_dialects import ERRORS, LOCAL, MODELS, PATHS, error_body, objections, offered
 from tests.fakes.chat_turn import Turn

@@ -16,9 +16,10 @@ from openai import BadRequestError
 from pydantic import BaseModel
 
 from playground.keys import Keyring
-from playground.models import PROVIDERS, build_model
+from playground.models import build_model
 from playground.models import chat as chat_package
 from playground.models.chat.errors import ServiceError
+from tests.fakes.chat_dialects import PATHS
 from tests.models.asking import BEIJING, ask, get_weather, model_for
 
 VARIABLES = [
@@ -36,7 +37,7 @@ class City(BaseModel):
 
 
 @pytest.mark.parametrize("thinking", [None, True, False])
-@pytest.mark.parametrize("dialect", PROVIDERS)
+@pytest.mark.parametrize("dialect", PATHS)
 def test_an_agent_runs_two_turns_on_every_service(serve, dialect, thinking):
     chat = serve(dialect)
     model = model_for(chat, thinking=thinking, temperature=0.3, max_tokens=500)
@@ -97,7 +98,7 @@ def test_text_that_arrives_together_is_one_chunk_and_outlives_an_error_behind_it
         next(stream)
 
 
-@pytest.mark.parametrize("dialect", PROVIDERS)
+@pytest.mark.parametrize("dialect", PATHS)
 def test_usage_counts_cached_tokens(serve, dialect):
     chat = serve(dialect)
     chat.say("One two three", reasoning="")
@@ -185,7 +186,7 @@ def test_structured_output_works_while_thinking_is_on(serve, dialect):
     assert state["structured_response"] == City(city="Rome")
 
 
-@pytest.mark.parametrize("dialect", PROVIDERS)
+@pytest.mark.parametrize("dialect", PATHS)
 def test_nothing_in_the_environment_reaches_or_changes_a_call(serve, monkeypatch, dialect):
     chat, elsewhere = serve(dialect), serve("openai")
     for name in VARIABLES:

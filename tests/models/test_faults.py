@@ -6,9 +6,11 @@ import pytest
 from langchain_openai import ChatOpenAI
 
 from playground.keys import Keyring
-from playground.models import PROVIDERS, build_model
+from playground.models import build_model
 from playground.models.chat import ServiceError
 from playground.models.faults import classify
+from playground.models.providers import PROVIDERS
+from tests.fakes.chat_dialects import PATHS
 from tests.models.asking import ask, model_for
 
 REPORTED = [
@@ -21,7 +23,7 @@ REPORTED = [
 def fault_of(model):
     with pytest.raises(ServiceError) as raised:
         asyncio.run(model.ainvoke("Hello"))
-    return classify(raised.value)
+    return classify(raised.value, PROVIDERS["deepseek"])
 
 
 @pytest.fixture
@@ -31,7 +33,7 @@ def dead_url():
         return f"http://127.0.0.1:{unused.getsockname()[1]}"
 
 
-@pytest.mark.parametrize("dialect", PROVIDERS)
+@pytest.mark.parametrize("dialect", PATHS)
 def test_each_service_s_errors_get_their_own_codes_and_the_next_question_works(serve, dialect):
     chat = serve(dialect)
     model = model_for(chat)
@@ -48,7 +50,7 @@ def test_a_wrong_key_is_reported_in_the_server_s_words_but_not_quoted(chat):
     assert fault_of(build_model(chat.model, keyring)) == ("wrong_key", words)
 
 
-@pytest.mark.parametrize("dialect", PROVIDERS)
+@pytest.mark.parametrize("dialect", PATHS)
 def test_an_unknown_model_is_not_taken_for_a_wrong_path(serve, dialect):
     assert fault_of(model_for(serve(dialect), f"{dialect}:missing"))[0] == "model_not_found"
 
@@ -114,7 +116,7 @@ def test_a_blocking_call_notices_a_stall_too(chat):
     chat.stall()
     with pytest.raises(ServiceError) as raised:
         model_for(chat, stall_seconds=0.2).invoke("Hello")
-    assert classify(raised.value)[0] == "stall"
+    assert classify(raised.value, PROVIDERS["deepseek"])[0] == "stall"
 
 
 def test_a_stream_closed_early_is_cut_even_if_its_calls_look_whole(chat):
@@ -186,9 +188,9 @@ def test_the_chosen_service_is_not_blamed_for_a_graph_s_own_client(serve):
     )
     with pytest.raises(Exception, match="429") as raised:
         model.invoke("Hello")
-    assert classify(raised.value) is None
+    assert classify(raised.value, PROVIDERS["deepseek"]) is None
 
 
 @pytest.mark.parametrize("error", [ValueError("Insufficient Balance"), TimeoutError(), ConnectionError()])
 def test_a_graph_s_own_errors_are_not_model_faults(error):
-    assert classify(error) is None
+    assert classify(error, PROVIDERS["deepseek"]) is None

@@ -1,6 +1,7 @@
 from datetime import datetime
 
 import pytest
+from genai_prices import Usage, calc_price
 
 from playground.models.prices import cost
 
@@ -30,6 +31,13 @@ def test_other_hours_and_weekends_cost_half(time):
     assert cost_at(f"2026-12-{time}") == pytest.approx(0.903)
 
 
-@pytest.mark.parametrize("model", ["demo", "qwen:qwen-plus", "openai:deepseek-flash"])
+def test_other_prices_come_from_genai_prices():
+    usage = Usage(input_tokens=3 * MILLION, cache_read_tokens=MILLION, output_tokens=MILLION)
+    at = datetime.fromisoformat("2026-12-21T02:00Z")
+    listed = calc_price(usage, "gpt-5.4-mini", provider_id="openai", genai_request_timestamp=at).total_price
+    assert cost_at("2026-12-21T02:00Z", "openai:gpt-5.4-mini") == float(listed) > 0
+
+
+@pytest.mark.parametrize("model", ["ollama:gpt-5.4-mini", "demo", "qwen:qwen-plus", "openai:deepseek-flash"])
 def test_an_unknown_price_is_not_guessed(model):
     assert cost_at("2026-12-21T02:00Z", model) is None

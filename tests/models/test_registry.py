@@ -4,13 +4,14 @@ import sys
 import pytest
 
 from playground.keys import SERVICES, Keyring
-from playground.models import PROVIDERS, build_model, model_choices, normalise, provider_of
+from playground.models import build_model, model_choices, normalise, provider_for
 from playground.models.demo import DemoModel
+from playground.models.providers import PROVIDERS
 from playground.refusal import Refusal
 
 
 def test_every_provider_is_a_known_service():
-    assert PROVIDERS.keys() <= SERVICES.keys()
+    assert PROVIDERS.keys() - {"demo", "human"} <= SERVICES.keys()
 
 
 def test_the_choices_start_with_the_keyless_models_and_need_no_tidying():
@@ -53,8 +54,9 @@ def test_retired_names_point_to_their_successor(prefix, name, thinking):
     assert refused.value.facts == {"name": name, "successor": "deepseek:deepseek-flash", "thinking": thinking}
 
 
-def test_only_real_models_have_a_provider():
-    assert [provider_of(name) for name in ("demo", "human", "ollama:qwen3:8b")] == [None, None, "ollama"]
+def test_only_real_models_have_a_service():
+    services = [provider_for(name).service for name in ("demo", "human", "", "acme:big", "ollama:qwen3:8b")]
+    assert services == [None, None, None, None, SERVICES["ollama"]]
 
 
 def test_the_demo_model_needs_no_key():
@@ -71,7 +73,8 @@ def test_a_real_model_without_its_key_is_refused():
 
 def test_names_prices_and_faults_load_no_model_library():
     program = (
-        "import sys; from playground.models import faults, prices; faults.classify(ValueError());"
-        "print([name for name in sys.modules if name.startswith(('langchain', 'openai'))])"
+        "import sys; from playground.models import faults, prices, provider_for;"
+        "faults.classify(ValueError(), provider_for('qwen-plus')); prices.preload('deepseek:deepseek-flash');"
+        "print([name for name in sys.modules if name.startswith(('langchain', 'openai', 'genai'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

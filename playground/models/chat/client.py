@@ -6,7 +6,7 @@ import ssl
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from functools import cache
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import httpx2
 from langchain_core.language_models import LangSmithParams, ModelProfile
@@ -29,8 +29,8 @@ CONNECT_SECONDS = 10.0
 RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 1.5
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-LOCAL_SERVERS = ("ollama", "llamacpp")
-LOCAL_PATIENCE = 5  # times as long: they write slowly, and are silent while they load a model and the prompt
+# A local server gets this many times as long: it writes slowly, and is silent while it loads a model.
+LOCAL_PATIENCE = 5
 LONGEST_REPLY = 2_000_000  # characters
 # The most that a token takes, on average over 100 or more. A reply past these has ignored `max_tokens`.
 TOKEN_CHARACTERS, TOKEN_SECONDS = 10, 0.2
@@ -41,8 +41,11 @@ class CompatibleChat(ChatDeepSeek):
 
     api_base: str = Field(default="https://api.deepseek.com", alias="base_url")
     api_key: SecretStr | None = None
-    provider: str = "deepseek"
-    return_reasoning: bool = False
+    provider: str = "deepseek"  # only a label, for traces
+    server_kind: Literal["plain", "dashscope", "compatible", "local"] = "plain"  # see `_fit`
+    return_reasoning: bool = False  # earlier replies are sent back with their reasoning
+    reasoning_field: str = "reasoning_content"  # the name under which a local server reads that reasoning
+    ask_for_parallel_calls: bool = False  # for a local server that has them off by default
     forced_call_body: Mapping[str, Any] = Field(default_factory=dict)  # added when a tool call is required
     steady_messages: bool = False  # a promise that no message is changed in place once it has been sent
     stall_seconds: float = 90.0
@@ -93,7 +96,7 @@ class CompatibleChat(ChatDeepSeek):
 
     @property
     def _patience(self) -> int:
-        return LOCAL_PATIENCE if self.provider in LOCAL_SERVERS else 1
+        return LOCAL_PATIENCE if self.server_kind == "local" else 1
 
     @property
     def _key(self) -> str:
@@ -113,8 +116,8 @@ class CompatibleChat(ChatDeepSeek):
 
     def _entries(self, messages: list[BaseMessage]) -> list[Json]:
         # The base class would search each reply's text for audio, one character at a time.
-        hollow = [m.model_copy(update={"content": ""}) if _is_plain_reply(m) else m for m in messages]
-        entries: list[Json] = super()._get_request_payload(hollow)["messages"]
+        without_text = [m.model_copy(update={"content": ""}) if _is_plain_reply(m) else m for m in messages]
+        entries: list[Json] = super()._get_request_payload(without_text)["messages"]
         for message, entry in zip(messages, entries, strict=True):
             if _is_plain_reply(message):
                 entry["content"] = message.content
@@ -123,13 +126,13 @@ class CompatibleChat(ChatDeepSeek):
         return entries
 
     def _fit(self, body: Json) -> None:
-        if self.provider in LOCAL_SERVERS:
-            fit_to_local(body, self.provider)
+        if self.server_kind == "local":
+            fit_to_local(body, self.reasoning_field, self.ask_for_parallel_calls)
         elif self._is_openai_model:
             fit_to_openai(body, self.profile or {})
-        elif self.provider == "qwen" or re.fullmatch(r"qwen[\w.-]*(?<!\.gguf)", self.model_name):
+        elif self.server_kind == "dashscope" or re.fullmatch(r"qwen[\w.-]*(?<!\.gguf)", self.model_name):
             fit_to_qwen(body)
-        elif self.provider == "openai":
+        elif self.server_kind == "compatible":
             fit_to_compatible(body)
 
     def _generate(
@@ -250,7 +253,7 @@ class CompatibleChat(ChatDeepSeek):
             raise ServiceError(str(error), "unreachable") from None
 
     def _retry_pause(self, response: httpx2.Response, attempt: int) -> float | None:
-        """None for no retry: someone is watching, and would rather be told of a long wait."""
+        """Seconds until a retry, or None. A person who is watching prefers an error to a long wait."""
         if response.status_code not in RETRY_STATUSES or attempt == self.max_retries:
             return None
         try:

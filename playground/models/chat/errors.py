@@ -17,7 +17,7 @@ class ServiceError(ModelError):
     def __init__(self, words: str, symptom: Symptom | None = None, status: int = 200, body: str = "") -> None:
         super().__init__(words)
         self.symptom = symptom
-        self.status = status
+        self.status_code = status
         self.body = body
         self.is_retryable = status in RETRY_STATUSES or symptom in ("unreachable", "stall", "cut_stream")
 

@@ -45,18 +45,18 @@ def fit_to_compatible(body: Json) -> None:
         body |= {"tools": [{"type": "function", "function": function}], "tool_choice": "required"}
 
 
-def fit_to_local(body: Json, provider: str) -> None:
+def fit_to_local(body: Json, reasoning_field: str, ask_for_parallel_calls: bool) -> None:
     messages = body["messages"] = list(map(dict, body["messages"]))
     for entry in messages:
         if reasoning := entry.pop("reasoning_content", ""):
-            entry["reasoning" if provider == "ollama" else "reasoning_content"] = reasoning
+            entry[reasoning_field] = reasoning
     # These servers would write on at the end of a last reply, and llama.cpp refuses two of them.
     if messages and messages[-1]["role"] == "assistant" and not messages[-1].get("tool_calls"):
         messages.append({"role": "user", "content": "(continue)"})
     if function := forced_function(body):
         _hold_to_schema(body, function)
-    elif body.get("tools") and provider == "llamacpp":
-        body.setdefault("parallel_tool_calls", True)  # off by default in older builds
+    elif body.get("tools") and ask_for_parallel_calls:
+        body.setdefault("parallel_tool_calls", True)
 
 
 def _hold_to_schema(body: Json, function: Json) -> None:

@@ -7,7 +7,8 @@ import streamlit as st
 from playground.hosting.lending import Loan
 from playground.i18n import _
 from playground.keys import SERVICES
-from playground.models import PROVIDERS, provider_of
+from playground.models import provider_for
+from playground.models.providers import PROVIDERS
 from playground.refusal import Refusal
 from playground.ui.session.gate import note_pasted
 from playground.ui.session.viewer import Viewer
@@ -24,7 +25,7 @@ def editor(viewer: Viewer) -> None:
         for name, service in SERVICES.items()
         if service.key_variable or (name in PROVIDERS and viewer.is_owner)
     ]
-    provider = provider_of(viewer.setup.model)
+    provider = provider_for(viewer.setup.model).name
     name = st.selectbox(
         _("Service"),
         names,
@@ -39,7 +40,7 @@ def editor(viewer: Viewer) -> None:
         by_url = {url: region for region, url in service.regions.items()}
         region = by_url.get(typed.urls.get(name) or configured.url)
         binding = bound("region", region, lambda region: viewer.type_url(name, service.regions[region]))
-        segments(_("Region"), {"China": _("China"), "Singapore": _("Singapore")}, binding, show_label=True)
+        segments(_("Region"), {each: _(each) for each in service.regions}, binding, show_label=True)
     if viewer.is_owner:
         st.text_input(
             _("Base URL"),
@@ -56,8 +57,10 @@ def key_box(viewer: Viewer, name: str, place: str) -> None:
             note_pasted(viewer, name, each)
         viewer.typed.keys[name] = key
         # A page that arrives sends its old key again, which must not move the picker to a paid model.
-        if key.strip() and name in PROVIDERS and viewer.setup.model == "demo" and not viewer.is_arriving:
-            viewer.choose(model=f"{name}:{PROVIDERS[name].models[0]}")
+        is_new = key.strip() and not viewer.is_arriving
+        models = PROVIDERS[name].models if name in PROVIDERS else ()
+        if is_new and models and provider_for(viewer.setup.model).is_scripted:
+            viewer.choose(model=f"{name}:{models[0]}")
 
     service = SERVICES[name]
     is_set = viewer.keyring.configured_endpoint(name).key
@@ -100,14 +103,10 @@ def what_is_missing(viewer: Viewer, faults_shown: Iterable[str] = ()) -> None:
     lent_model = bool(loan and loan.lends_model(setup.model, keyring))
     lent_tools = [tool for tool in setup.tools if loan and loan.lends_tool(tool, keyring)]
     spent = loan is not None and (lent_model or bool(lent_tools)) and _is_spent(loan)
-    provider = provider_of(setup.model)
-    if (
-        provider
-        and SERVICES[provider].key_variable
-        and not keyring.ready(provider)
-        and (spent or not lent_model)
-    ):
-        key_box(viewer, provider, "panel")
+    provider = provider_for(setup.model)
+    lacks_key = provider.service and provider.service.key_variable and not keyring.ready(provider.name)
+    if lacks_key and (spent or not lent_model):
+        key_box(viewer, provider.name, "panel")
     if not loan or not (lent_model or lent_tools):
         return
     if spent:

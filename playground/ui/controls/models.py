@@ -5,7 +5,8 @@ from typing import Any
 import streamlit as st
 
 from playground.i18n import _
-from playground.models import KEYLESS, PROVIDERS, model_choices
+from playground.models import keyless_models, model_choices
+from playground.models.providers import PROVIDERS
 from playground.models.served import served_models
 from playground.ui.markup import model_label
 from playground.ui.session.viewer import Viewer
@@ -19,7 +20,7 @@ def model_picker(viewer: Viewer, binding: dict[str, Any]) -> str:
     names = [name for name in choices if name.partition(":")[0] not in keyring.closed]
     labels = {
         name: _("{name} (lent by the host)", name=name) if name in lent else model_label(name)
-        for name in [*KEYLESS, *lent, *names, binding["value"]]
+        for name in [*keyless_models(), *lent, *names, binding["value"]]
     }
     picked: str = st.selectbox(
         _("Model"),
@@ -42,9 +43,9 @@ def ready_models(viewer: Viewer) -> list[str]:
     with_key = {
         name: provider.models
         for name, provider in PROVIDERS.items()
-        if keyring.ready(name) and keyring.endpoint(name).key
+        if provider.service and keyring.ready(name) and keyring.endpoint(name).key
     }
     ready = [
         f"{name}:{model}" for name, models in (with_key | served_models(keyring)).items() for model in models
     ]
-    return [*_lent_models(viewer), *ready, "demo", "human"]
+    return [*_lent_models(viewer), *ready, *keyless_models()]

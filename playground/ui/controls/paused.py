@@ -11,6 +11,7 @@ from pydantic import JsonValue
 
 from playground.agent.choices import read_json
 from playground.i18n import _
+from playground.models import provider_for
 from playground.models.human import YOUR_TURN
 from playground.settings import checked_text
 from playground.trace.events import Decision, Interrupt
@@ -38,8 +39,9 @@ def panel(viewer: Viewer, frame: Frame, run: Run, interrupts: tuple[Interrupt, .
 
     is_held = (run.setup.approve or viewer.setup.approve) and not interrupts
     calls = frame.waiting_calls if is_held else []
+    plays_model = provider_for(viewer.setup.model).is_person
     with st.container(key="paused", border=True):
-        if not (is_your_turn(frame) and viewer.setup.model == "human"):
+        if not (is_your_turn(frame) and plays_model):
             st.html(str(h.div(".status")[_status(frame)]))
         whatif.note_kept_graph(viewer, run)
         with st.container(key="paused_forms"):
@@ -49,7 +51,7 @@ def panel(viewer: Viewer, frame: Frame, run: Run, interrupts: tuple[Interrupt, .
                 if each.id in turns
                 else _answer_form(key(each.payload), each.payload)
                 for each in interrupts
-                if each.id not in turns or viewer.setup.model == "human"  # or the chosen model answers
+                if each.id not in turns or plays_model  # or the chosen model answers
             }
             earlier = _earlier_verdicts(frame, run)
             decisions = {

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from playground.i18n import _
+from playground.models import provider_for
 from playground.sharing.excerpt import to_continue
 from playground.trace.frame import Frame
 from playground.ui.session.viewer import Viewer
@@ -25,5 +26,5 @@ def _carry_on(viewer: Viewer, frame: Frame, partial: bool) -> None:
         conversation.take_over(trace)
         viewer.open(conversation)
         last = trace.runs[-1]
-        is_viewers_turn = last.paused and last.setup.model == "human"  # which costs them nothing
+        is_viewers_turn = last.paused and provider_for(last.setup.model).is_person  # which is free
         viewer.adopt(last.setup, but={"faults"} if is_viewers_turn else {"model", "faults"}, from_link=True)

@@ -7,7 +7,7 @@ import streamlit as st
 from babel.dates import format_datetime
 
 from playground.i18n import _
-from playground.models import KEYLESS
+from playground.models import provider_for
 from playground.refusal import Refusal
 from playground.settings import MAX_TITLE
 from playground.storage.store import Listing
@@ -82,7 +82,7 @@ def _row(viewer: Viewer, listing: Listing) -> None:
             before = viewer.setup.model
             if tip := conversation.branch().tip:
                 viewer.adopt(tip.setup, but={"model", "faults"} if tip.started.recorded else ())
-            if viewer.setup.model not in (before, *KEYLESS):
+            if viewer.setup.model != before and provider_for(viewer.setup.model).service:
                 st.session_state.news = _(
                     "The model is now {model}, which this conversation used.", model=viewer.setup.model
                 )

@@ -11,6 +11,7 @@ from playground.i18n import _
 from playground.lessons import Lesson
 from playground.lessons.lesson import Review
 from playground.lessons.loading import course
+from playground.models import provider_for
 from playground.refusal import Refusal
 from playground.trace.frame import Frame
 from playground.trace.turn import turns_in
@@ -95,7 +96,7 @@ def _open(viewer: Viewer, slug: str, lesson: Lesson, progress: Progress) -> None
     if viewer.study and viewer.setup.model != viewer.study.setup.model:
         viewer.desk.choose(model=viewer.setup.model)
     viewer.leave_lesson()
-    own = {"model": viewer.setup.model} if viewer.setup.model != "human" else {}
+    own = {} if provider_for(viewer.setup.model).is_person else {"model": viewer.setup.model}
     viewer.begin_lesson(slug, read_setup(lesson.setup)[0])
     texts = {**own, **lesson.setup, **st.query_params.to_dict()}
     viewer.setup = read_setup(texts, person=viewer.person)[0]
@@ -152,7 +153,7 @@ def _guide(viewer: Viewer, lessons: dict[str, Lesson], progress: Progress, busy:
         is_paused = ended is not None and ended.outcome == "paused"
         parts["do"] = guide.tasks(lesson, review, busy, shows_hint, is_paused)
     if is_passed and progress.guess is not None:
-        is_demo = any(run.setup.model == "demo" for run in viewer.trace.runs)
+        is_demo = any(provider_for(run.setup.model).is_scripted for run in viewer.trace.runs)
         parts["explain"] = guide.explanation(lesson, review, progress.guess, is_demo)
     parts["end"] = guide.ending(lessons, study.slug, is_passed)
     return {key: str(h.fragment[node]) for key, node in parts.items()}

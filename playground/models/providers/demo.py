@@ -1,0 +1,10 @@
+from playground.i18n import N_
+from playground.models.provider import Provider
+
+PROVIDER = Provider(
+    name="demo",
+    client="playground.models.demo:DemoModel",
+    run_options=("pace",),
+    label=N_("demo (rules, not an LLM)"),
+    is_scripted=True,
+)

@@ -1,0 +1,25 @@
+from playground.i18n import N_
+from playground.models.provider import CompatibleProvider
+from playground.services import Service
+
+REGIONS = {
+    N_("China"): "https://dashscope.aliyuncs.com/compatible-mode/v1",
+    N_("Singapore"): "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+}
+
+PROVIDER = CompatibleProvider(
+    name="qwen",
+    service=Service("Qwen", REGIONS["China"], ("DASHSCOPE_API_BASE",), "DASHSCOPE_API_KEY", regions=REGIONS),
+    models=("qwen-plus",),
+    thinking_on={"enable_thinking": True},
+    thinking_off={"enable_thinking": False},
+    quirks={"server_kind": "dashscope"},
+    wordings={
+        # DashScope words its limit on tokens per minute as OpenAI words an empty account, but for the link.
+        "rate_limit": r"(?s)\A429 .*(#token-limit|allocated quota exceeded)|limit_requests",
+        "no_balance": r"arrearage|AllocationQuota\.FreeTierOnly",
+        "no_access": r"AccessDenied\.Unpurchased|(Model|Workspace)\.AccessDenied",
+        "moderation": "data_?inspection_?failed",
+        "context_full": "range of input length",
+    },
+)
