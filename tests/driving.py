@@ -148,7 +148,7 @@ class Driver:
         if not (state := frame.step.state):
             return
         setup = DEFAULT_SETUP.model_copy(update={"graph": frame.branch.trace.runs[state.thread].setup.graph})
-        graph = build_graph(setup, Keyring(), tools_to_draw(setup), {})
+        graph = build_graph(setup, Keyring(), tools_to_draw(setup))
         graph.checkpointer = self.conversation.checkpointer
         address = {"thread_id": f"{self.conversation.id}:{state.thread}", "checkpoint_id": state.checkpoint}
         snapshot = asyncio.run(

@@ -1,24 +1,24 @@
 """Put a setup's graph, model and tools together, and name what goes wrong when they run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from langchain_core.tools import BaseTool
 from langgraph.graph.state import CompiledStateGraph
 
-from playground.agent.borrowing import Borrowing
-from playground.agent.fault_injection import meddle_with_model, meddle_with_tool
+from playground.agent.budget import Budget
 from playground.agent.graph_sources.registry import find_graph
 from playground.agent.shape import Shape, shape_of
 from playground.agent.tool_sources.toolbox import NO_KEYS, tools_to_draw
 from playground.agent.topology import read_topology
 from playground.agent.user_code.tracebacks import blame, describe, import_refusal
+from playground.agent.wrappers import wrap_model
 from playground.keys import Keyring
 from playground.models import build_model, faults, provider_for
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT, checked_text, reply_seconds, stall_seconds
-from playground.trace.events import Decision, Fault, Setup, Topology
+from playground.trace.events import Fault, Setup, Topology
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 LONGEST_DETAIL = 1000
@@ -28,36 +28,26 @@ def build_graph(
     setup: Setup,
     keyring: Keyring,
     tools: list[BaseTool],
-    decisions: Mapping[str, Decision],
     pace: float = 0.0,
     on_request: Callable[[dict[str, Any]], None] | None = None,
-    borrowing: Borrowing | None = None,
+    budget: Budget | None = None,
 ) -> Graph:
-    lent = borrowing if borrowing and borrowing.model else None
-
-    def before_request(body: dict[str, Any]) -> None:
-        if lent:
-            lent.charge_request(body)
-        if on_request:
-            on_request(body)
-
+    lent = budget if budget and budget.lends_model else None
     source = find_graph(setup.graph)
     build = source.load()
     model = build_model(
         setup.model,
         lent.keyring if lent else keyring,
-        max_tokens=lent.terms.max_output_tokens if lent else None,
         temperature=setup.temperature,
         thinking=setup.thinking,
         pace=pace,
         stall_seconds=stall_seconds(),
         reply_seconds=reply_seconds(),
         steady_messages=not source.runs_users_code,
-        on_request=before_request,
+        on_request=on_request,
     )
-    tools = [meddle_with_tool(tool, setup, decisions) for tool in tools]
     try:
-        graph: Graph = build(meddle_with_model(model, setup, pace, tools), tools, setup.system_prompt)
+        graph: Graph = build(wrap_model(model, setup, tools, pace, budget), tools, setup.system_prompt)
     except Exception as error:
         if not source.runs_users_code:
             raise
@@ -70,7 +60,7 @@ def build_graph(
 @lru_cache(maxsize=64)
 def preview(graph: str, tools: tuple[str, ...]) -> Topology:
     setup = Setup(graph=graph, tools=tools, model="human")  # the quickest to import
-    return read_topology(graph, build_graph(setup, NO_KEYS, tools_to_draw(setup), {}))
+    return read_topology(graph, build_graph(setup, NO_KEYS, tools_to_draw(setup)))
 
 
 def look_at(setup: Setup) -> Shape:
@@ -98,12 +88,10 @@ def built_shape(name: str, graph: Graph) -> Shape:
 @lru_cache(maxsize=32)
 def _built_shape(graph: str, tools: tuple[str, ...], _version: object) -> Shape:
     setup = Setup(graph=graph, tools=tools)
-    return shape_of(graph, build_graph(setup, NO_KEYS, tools_to_draw(setup), {}))
+    return shape_of(graph, build_graph(setup, NO_KEYS, tools_to_draw(setup)))
 
 
-def explain(
-    error: BaseException, setup: Setup, keyring: Keyring, borrowing: Borrowing | None = None
-) -> Fault:
+def explain(error: BaseException, setup: Setup, keyring: Keyring, budget: Budget | None = None) -> Fault:
     if isinstance(error, Refusal):
         return Fault(code=error.code, facts=error.facts)
     provider = provider_for(setup.model)
@@ -113,5 +101,5 @@ def explain(
         code, detail, facts = "own_crash", describe(error), {"place": place}
     else:
         code, detail, facts = "crash", f"{type(error).__name__}: {error}", {}
-    detail = keyring.redact(borrowing.redact(detail) if borrowing else detail)
+    detail = keyring.redact(budget.redact(detail) if budget else detail)
     return Fault(code=code, facts={**facts, "detail": checked_text(detail[:LONGEST_DETAIL])})

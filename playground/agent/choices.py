@@ -10,12 +10,12 @@ from pydantic import JsonValue, TypeAdapter
 
 from playground.agent.graph_sources.registry import find_graph, graph_names
 from playground.agent.tool_sources.mocks import checked_mocks, mocks_text
-from playground.agent.tool_sources.own import TOOL_NAME, may_have_more, own_tools
+from playground.agent.tool_sources.registry import may_have_more, offered_tools
+from playground.agent.tool_sources.source import TOOL_NAME
 from playground.hosting.person import Person, the_owner
 from playground.models import normalise
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_NESTING, MAX_STEP_LIMIT, checked_text
-from playground.tools import TOOLS
 from playground.trace.events import Mock, Setup
 from playground.wording import SWITCHES
 
@@ -78,14 +78,13 @@ def _mocks(text: str) -> tuple[Mock, ...]:
 
 def tool_names(setup: Setup, person: Person) -> list[str]:
     """Every tool that this person can choose."""
-    own = own_tools() if person.may_run_own_code else {}
-    return list(dict.fromkeys([*own, *(m.name for m in setup.mocks), *TOOLS]))
+    return list(offered_tools(person, setup.mocks))
 
 
 def _offered(names: Collection[str], setup: Setup, person: Person) -> tuple[str, ...]:
     """While a file is broken or a server is away, the owner's choice stands, and a run says what is wrong."""
     # This is asked first, since a server may finish starting meanwhile.
-    in_doubt = person.may_run_own_code and may_have_more()
+    in_doubt = may_have_more(person)
     known, chosen = tool_names(setup, person), []
     for name in names:
         try:
@@ -199,7 +198,7 @@ def adopted(setup: Setup, present: Setup, person: Person) -> Setup:
     if setup.graph not in graph_names(person):
         setup = setup.model_copy(update={"graph": DEFAULT_SETUP.graph})
     gone = {mock.name for mock in setup.mocks} - {mock.name for mock in present.mocks}
-    known, in_doubt = set(tool_names(present, person)), person.may_run_own_code and may_have_more()
+    known, in_doubt = set(tool_names(present, person)), may_have_more(person)
     tools = tuple(
         name
         for name in setup.tools

@@ -9,10 +9,10 @@ from langgraph.graph import MessagesState
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode
 
-from playground.agent.fault_injection import make_switchable
 from playground.agent.inputs import Keys, keys_of
 from playground.agent.topology import read_topology, subgraphs
 from playground.agent.user_code.modules import own_files
+from playground.agent.wrappers import wrap_in_place
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT
 from playground.trace.events import END, START, Node, Topology
@@ -73,7 +73,7 @@ def _reach_tools(graph: CompiledStateGraph[Any, Any, Any, Any], prefix: str) -> 
     found = []
     for name, spec in graph.builder.nodes.items():
         if isinstance(spec.runnable, ToolNode):
-            make_switchable(spec.runnable.tools_by_name)
+            wrap_in_place(spec.runnable.tools_by_name)
             found.append(prefix + name)
     for name, inner in subgraphs(graph).items():
         found += _reach_tools(inner, f"{prefix}{name}:")

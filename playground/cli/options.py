@@ -1,37 +1,45 @@
 """What several commands share: the options for the user's own code, and errors of files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
 from pathlib import Path
 
 import click
 
-from playground.agent.tool_sources.mcp import add_mcp
-from playground.agent.tool_sources.own import add_tools_from
+from playground.agent.tool_sources.registry import add_sources, options
+from playground.agent.tool_sources.source import ToolSource
 from playground.refusal import Refusal
 
+Command = Callable[..., None]
+FILE = click.Path(path_type=Path)
 
-def own_code_options(command: Callable[..., None]) -> Callable[..., None]:
-    file = click.Path(path_type=Path)
-    options = [
-        click.option(
-            "--config", type=file, metavar="FILE", help="A langgraph.json, whose graphs are offered."
-        ),
-        click.option("--url", metavar="URL", help="A running LangGraph server, whose graphs are offered."),
-        click.option(
-            "--tools-from", type=file, metavar="FILE", multiple=True, help="A file of @tool functions."
-        ),
-        click.option("--mcp", type=file, metavar="FILE", multiple=True, help="A JSON file with mcpServers."),
+
+def own_code_options(command: Command) -> Command:
+    url = click.option("--url", metavar="URL", help="A running LangGraph server, whose graphs are offered.")
+    config = click.option(
+        "--config", type=FILE, metavar="FILE", help="A langgraph.json, whose graphs are offered."
+    )
+    return config(url(tool_options(command)))
+
+
+def tool_options(command: Command, for_export: bool = False) -> Command:
+    """One for each kind of tool source. The command takes them as `**flags`, and calls `add_tools`."""
+    for each in reversed(options().values()):
+        if each.can_export or not for_export:
+            kind = FILE if each.metavar == "FILE" else str
+            add = click.option(each.flag, type=kind, metavar=each.metavar, multiple=True, help=each.help)
+            command = add(command)
+    return command
+
+
+def add_tools(wait: bool) -> list[tuple[str, Sequence[ToolSource]]]:
+    """Adds the sources that this command line names. Returns each file or address with its sources."""
+    given = click.get_current_context().params
+    return [
+        (value.name if isinstance(value, Path) else value, add_sources(flag, value, wait))
+        for flag, option in options().items()
+        for value in given.get(option.parameter, ())
     ]
-    return reduce(lambda inner, option: option(inner), reversed(options), command)
-
-
-def add_tools(tools_from: tuple[Path, ...], mcp: tuple[Path, ...], wait: bool) -> None:
-    for path in tools_from:
-        add_tools_from(path)
-    for path in mcp:
-        add_mcp(path, wait)
 
 
 @contextmanager

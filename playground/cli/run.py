@@ -18,7 +18,7 @@ from playground.agent.graph_sources.project import add_config, resolve
 from playground.agent.graph_sources.registry import OWN
 from playground.agent.graph_sources.server import add_url
 from playground.cli import terminal
-from playground.cli.applying import check_graph, check_tool_files, given_options
+from playground.cli.applying import check_graph, check_tools_chosen, given_options
 from playground.cli.gated import gated
 from playground.cli.options import add_tools, file_errors, own_code_options
 from playground.hosting.secrets import remember
@@ -56,8 +56,6 @@ def run(
     save: Path | None,
     config: Path | None,
     url: str | None,
-    tools_from: tuple[Path, ...],
-    mcp: tuple[Path, ...],
     context: str | None,
     **flags: str | None,
 ) -> None:
@@ -73,12 +71,12 @@ def run(
         stored = _last_setup(title) if title else None
         flags["graph"] = graph = _graph(flags["graph"], config, url, stored.graph if stored else None)
         check_graph(graph, given_options())
-        add_tools(tools_from, mcp, wait=True)
+        added = add_tools(wait=True)
         chosen = {name: text for name, text in flags.items() if text is not None}
         setup, refusals = read_setup(chosen, stored or DEFAULT_SETUP)
         if refusals:
             raise refusals[0]
-        check_tool_files(setup, [*tools_from, *mcp])
+        check_tools_chosen(setup, added)
         with _conversation(title) as conversation:
             result = terminal.ask_in_turn(conversation, setup, questions, as_json, arguments)
             if save and (branch := conversation.branch()).tip:

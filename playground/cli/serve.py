@@ -23,7 +23,7 @@ OF_RUN = ("--graph", "--model", "--tools", "--step-limit", "--context", "--conve
 @click.command(context_settings={"ignore_unknown_options": True})
 @own_code_options
 @click.argument("words", metavar="[FILE.py:GRAPH]... [FLAGS]...", nargs=-1, type=click.UNPROCESSED)
-def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools: tuple[Path, ...]) -> None:
+def serve(words: tuple[str, ...], config: Path | None, url: str | None, **_tools: object) -> None:
     """Serve the app on this machine, with your own graphs. FLAGS go to Streamlit: --server.port 8600."""
     from streamlit.web.cli import main as streamlit
 
@@ -48,7 +48,7 @@ def serve(words: tuple[str, ...], config: Path | None, url: str | None, **tools:
             add_config(config)
         if url:
             add_url(url)
-        add_tools(**tools, wait=False)
+        add_tools(wait=False)
     os.environ.setdefault("STREAMLIT_SERVER_ADDRESS", "127.0.0.1")
     before_first_page(_prepare)
     streamlit(["run", str(APP), *flags], prog_name="agent-playground")

@@ -251,7 +251,7 @@ class Conversation:
         decisions, facts["answers"] = facts.get("decisions", {}), plain(answers)
         home = self.store, self.id, after
         launch = prepare(caller, setup, decisions, lambda body: runner.model_calls.on_request(body), *home)
-        setup, source, borrowing = launch.setup, launch.source, launch.borrowing
+        setup, source, budget = launch.setup, launch.source, launch.budget
         checkpointer = self._own_checkpointer if source.runs_users_code else self.checkpointer
         launch.graph = source.runnable(launch.graph, checkpointer, self.memories)
         edit = update(launch.graph) if update else None
@@ -263,9 +263,7 @@ class Conversation:
             launch.check(trace, facts)
             launch.check_room = partial(self.store.quota.check, self.owner)
             launch.check_room()
-            launch.ticket = queue.join(
-                self.owner, borrowing.loan if borrowing else None, self.journal.changed
-            )
+            launch.ticket = queue.join(self.owner, budget.loan if budget else None, self.journal.changed)
             stack.callback(launch.ticket.leave)
             if not trace.runs:
                 self._store_as(facts["question"])
@@ -294,8 +292,8 @@ class Conversation:
         except (Exception, SystemExit) as error:
             outcome, fault = "error", runner.launch.fault(error)
         try:
-            borrowing = runner.launch.borrowing
-            runner.recorder.end(outcome, borrowing.reword(outcome, fault) if borrowing else fault)
+            budget = runner.launch.budget
+            runner.recorder.end(outcome, budget.reword(outcome, fault) if budget else fault)
             with suppress(Refusal):  # the next command saves what this could not, or says why not
                 self.journal.changed(save=True)
         finally:

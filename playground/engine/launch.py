@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from playground.agent.borrowing import Borrowing, borrow
+from playground.agent.budget import Budget, budget_of
 from playground.agent.build import build_graph, built_shape, explain
-from playground.agent.fault_injection import OffTool
 from playground.agent.graph_sources.registry import find_graph
 from playground.agent.graph_sources.source import GraphSource
 from playground.agent.inputs import graph_input
 from playground.agent.messages import plain
 from playground.agent.shape import Shape
-from playground.agent.tool_sources.toolbox import tools_to_run
+from playground.agent.tool_sources.toolbox import switched_off, tools_to_run
 from playground.engine.caller import Caller
 from playground.hosting.queue import Ticket
 from playground.hosting.secrets import remember, without_secrets
@@ -24,6 +23,7 @@ from playground.trace import events as ev
 from playground.trace.branch import Branch
 from playground.trace.frame import Frame
 from playground.trace.log import Run, Trace
+from playground.uploads.folder import Uploads
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Launch:
     graph: Any
     shape: Shape
     caller: Caller
-    borrowing: Borrowing | None = None
+    budget: Budget | None = None
     input: Any = None  # in place of the question
     ticket: Ticket | None = None  # a script's run waits in no line
     check_room: Callable[[], None] = lambda: None  # refuses once the person's storage is full
@@ -48,8 +48,8 @@ class Launch:
 
     def check(self, trace: Trace, facts: Mapping[str, Any]) -> None:
         """`facts` are those of the run that is about to start."""
-        if self.borrowing:
-            self.borrowing.check_question(facts.get("question") or _asked(trace.runs[facts["parent"]]))
+        if self.budget:
+            self.budget.check_question(facts.get("question") or _asked(trace.runs[facts["parent"]]))
         if "question" in facts:
             graph_input(self.shape.inputs, facts["question"])
         if self.shape.is_fixed and any(d.verdict == "reject" for d in facts.get("decisions", {}).values()):
@@ -62,7 +62,7 @@ class Launch:
     def fault(self, error: BaseException) -> ev.Fault:
         person = self.caller.person
         shown = person.told(error) if isinstance(error, Refusal) else error
-        fault = explain(shown, self.setup, person.keyring, self.borrowing)
+        fault = explain(shown, self.setup, person.keyring, self.budget)
         detail = fault.facts.get("detail")
         if not self.source.runs_users_code or not isinstance(detail, str):
             return fault
@@ -83,34 +83,34 @@ def prepare(
 ) -> Launch:
     """`after` is the step that the run goes on from, unless it asks a question."""
     person = caller.person
-    source, borrowing = find_graph(setup.graph, person), None
+    source, budget = find_graph(setup.graph, person), None
     if graph := source.fixed_graph():
         blank = {"model": "", "tools": (), "system_prompt": "", "descriptions": {}, "mocks": ()}
         setup, shape = setup.model_copy(update=blank), source.fixed_shape(setup.graph, graph)
     else:
-        if borrowing := borrow(person.loan, setup, person.keyring):
-            setup = borrowing.setup
-        tools = tools_to_run(setup, person.keyring, store, conversation, person.id, borrowing)
+        if budget := budget_of(person, setup):
+            setup = budget.setup
+        uploads = Uploads(store.folder, person.id).in_use()
+        tools = tools_to_run(setup, person, store.workspace(conversation), uploads, decisions, budget)
         build = partial(
             build_graph,
             setup,
             person.keyring,
-            decisions=decisions,
             pace=caller.pace,
             on_request=on_request,
-            borrowing=borrowing,
+            budget=budget,
         )
         shape = built_shape(setup.graph, graph := build(tools))
         if after and _missing(
             after.topology.nodes, shape
         ):  # as `create_agent` with no tools has no tool node
             earlier = dict.fromkeys(name for run in after.step.run.turn for name in run.setup.tools)
-            off = [OffTool(name=name) for name in earlier if name not in setup.tools]
+            off = switched_off((name for name in earlier if name not in setup.tools), setup, decisions)
             shape = built_shape(setup.graph, graph := build([*tools, *off]))
     due = {node for state in after.open_states for node in state.next} if after else set()
     if after and (gone := _missing([node for node in after.topology.nodes if node.id in due], shape)):
         raise Refusal("node_gone", node=gone[0])
-    return Launch(setup, source, graph, shape, caller, borrowing)
+    return Launch(setup, source, graph, shape, caller, budget)
 
 
 def _missing(nodes: Sequence[ev.Node], shape: Shape) -> list[str]:

@@ -12,10 +12,10 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphRecursionError
 from langgraph.types import Command
 
-from playground.agent.fault_injection import switches
 from playground.agent.graph_sources.registry import find_graph
 from playground.agent.inputs import graph_input
 from playground.agent.messages import closing_results, revive
+from playground.agent.wrappers import switches
 from playground.engine.forks import Fork, Update
 from playground.engine.launch import Launch
 from playground.engine.model_calls import ModelCalls
@@ -48,10 +48,10 @@ class Runner:
 
     def __post_init__(self) -> None:
         self.run, self.trace = self.recorder.run, self.recorder.trace
-        self.graph, borrowing = self.launch.graph, self.launch.borrowing
+        self.graph, budget = self.launch.graph, self.launch.budget
         self._runs_users_code = self.launch.source.runs_users_code
         # One that appears here ends the run, once its step is saved.
-        self.refusals: Sequence[Refusal] = borrowing.refusals if borrowing else ()
+        self.refusals: Sequence[Refusal] = budget.refusals if budget else ()
         thread = f"{self.conversation}:{self.recorder.thread}"
         self._fork = Fork(self.graph, self.recorder, thread, self.forgets_answers, self.update)
 

@@ -16,7 +16,7 @@ from langgraph.prebuilt import ToolNode
 from langgraph.store.memory import InMemoryStore
 from pydantic import JsonValue
 
-from playground.agent.borrowing import Borrowing, borrow
+from playground.agent.budget import Budget, budget_of
 from playground.agent.messages import plain
 from playground.agent.tool_sources.toolbox import tools_to_run
 from playground.engine.caller import Caller
@@ -25,8 +25,8 @@ from playground.hosting import queue
 from playground.loop import shared_loop
 from playground.refusal import Refusal
 from playground.settings import tool_seconds
-from playground.tools import TOOLS, build_tool
 from playground.trace.events import Setup
+from playground.uploads.folder import Uploads
 
 
 @dataclass(frozen=True)
@@ -40,24 +40,21 @@ class Trial:
 def try_tool(
     caller: Caller, conversation: Conversation, name: str, args: dict[str, JsonValue]
 ) -> Future[Trial]:
-    """Begins the call. The conversation gives the owner and the uploads, and is not changed."""
+    """Begins the call. Any file that it writes is thrown away, and the conversation is not changed."""
     setup = Setup(graph="tool_node", tools=(name,), mocks=caller.setup.mocks)
-    borrowing, seconds = borrow(caller.person.loan, setup, caller.person.keyring), tool_seconds()
+    person, seconds = caller.person, tool_seconds()
+    budget, uploads = budget_of(person, setup), Uploads(conversation.store.folder, person.id).in_use()
     with ExitStack() as stack:
-        if name in TOOLS and TOOLS[name].side_effects:
-            scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-            tool = build_tool(name, caller.person.keyring, Path(scratch))
-        else:
-            store, owner = conversation.store, conversation.owner
-            [tool] = tools_to_run(setup, caller.person.keyring, store, conversation.id, owner, borrowing)
-        ticket = queue.join(conversation.owner, borrowing.loan if borrowing else None)
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        [tool] = tools_to_run(setup, person, Path(scratch), uploads, {}, budget)
+        ticket = queue.join(person.id, budget.loan if budget else None)
         scratch_folder = stack.pop_all()
 
     async def call() -> Trial:
         with scratch_folder:
             await ticket.wait()
             try:
-                return await asyncio.wait_for(_call(tool, args, caller, borrowing), seconds)
+                return await asyncio.wait_for(_call(tool, args, caller, budget), seconds)
             except TimeoutError:
                 raise Refusal("trial_too_slow", name=name, seconds=f"{seconds:g}") from None
 
@@ -66,7 +63,7 @@ def try_tool(
     return future
 
 
-async def _call(tool: BaseTool, args: dict[str, Any], caller: Caller, borrowing: Borrowing | None) -> Trial:
+async def _call(tool: BaseTool, args: dict[str, Any], caller: Caller, budget: Budget | None) -> Trial:
     results: list[Any] = []
 
     async def keep(request: Any, execute: Any) -> ToolMessage:
@@ -81,8 +78,8 @@ async def _call(tool: BaseTool, args: dict[str, Any], caller: Caller, borrowing:
     began = time.monotonic()
     await graph.compile(store=InMemoryStore()).ainvoke({"messages": [question]})
     seconds = time.monotonic() - began
-    if borrowing and borrowing.refusals:
-        raise borrowing.refusals[0]
+    if budget and budget.refusals:
+        raise budget.refusals[0]
     if not results:
         raise Refusal("trial_paused", name=tool.name)
 

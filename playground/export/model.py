@@ -1,6 +1,6 @@
 """What the model adds to a project: the code that builds its client, and the client itself if it is ours."""
 
-from playground.export.parts import PACKAGE, Part, _call, _key, _url
+from playground.agent.export_part import PACKAGE, Part, call_code, key_code, url_code
 from playground.models import normalise, provider_for
 from playground.settings import DEFAULT_SETUP
 from playground.trace.events import Setup
@@ -17,14 +17,16 @@ def model_part(setup: Setup) -> Part:
         arguments = {
             "model": 'SETTINGS["model"]',
             "temperature": 'SETTINGS["temperature"]',
-            "base_url": _url(provider.name),
-            "api_key": _key(provider.name),
+            "base_url": url_code(provider.name),
+            "api_key": key_code(provider.name),
         }
     for argument, value in provider.arguments(name.partition(":")[2], setup.thinking).items():
         arguments[argument] = repr(value).replace("'", '"')
     sources = sorted(PACKAGE.joinpath(*module.split(".")).glob("*.py"))  # none for another package's client
     files = {path.relative_to(PACKAGE).as_posix(): path for path in sources}
-    return Part(_call(client, arguments), tuple(imports), files, (provider.name,) if provider.service else ())
+    return Part(
+        call_code(client, arguments), tuple(imports), files, (provider.name,) if provider.service else ()
+    )
 
 
 def service_errors(setup: Setup) -> str:

@@ -9,17 +9,18 @@ from string import Template
 from typing import Any
 
 from playground.agent.choices import MAX_NAME
+from playground.agent.export_part import PACKAGE, TEMPLATES, Part
 from playground.agent.graph_sources.registry import OWN
 from playground.agent.tool_sources.mocks import checked_mocks
-from playground.agent.tool_sources.own import OwnTool
+from playground.agent.tool_sources.registry import ANYONE, offered_tools
 from playground.export.folder import Project, texts_in
 from playground.export.model import model_part, service_errors
-from playground.export.own_tools import own_part
-from playground.export.parts import MOCKS, PACKAGE, TEMPLATES, Part, tool_part
+from playground.export.own_tools import check_users_file
 from playground.export.readme import env_example, readme
 from playground.export.replay import Replay, replay_of
 from playground.export.requirements import requirements
 from playground.graphs import GRAPHS
+from playground.hosting.person import Person
 from playground.i18n import _, ngettext
 from playground.models import normalise, provider_for
 from playground.refusal import Refusal
@@ -37,33 +38,25 @@ def make_project(
     gate: Gate,
     branch: Branch | None = None,
     uploads: Path | None = None,
-    own_tools: Mapping[str, OwnTool] = {},
+    person: Person = ANYONE,
 ) -> Project:
     """With a `branch`, the project has a test.
 
-    The setup and the branch may be a stranger's. `uploads` and `own_tools` are the viewer's own.
+    The setup and the branch may be a stranger's. The `uploads` are those of the `person` who exports.
     """
     if setup.graph in OWN or not setup.model:
         raise Refusal("own_graph_export", name=setup.graph[:MAX_NAME])
     if setup.graph not in GRAPHS:
         raise Refusal("unknown_graph", name=setup.graph[:MAX_NAME], known=", ".join(GRAPHS))
-    events, names = branch.trace.events[:] if branch else [], dict.fromkeys(setup.tools)
+    events = branch.trace.events[:] if branch else []
     ran_with, setup = setup, gate.clean(in_use(setup), beside=events)
-    settings = _settings(setup)
-    mocks = {mock.name: mock.model_dump() for mock in checked_mocks(setup.mocks) if mock.name in names}
-    own = {name: own_tools[name] for name in names if name in own_tools and name not in mocks}
-    tools = {name: tool_part(name, uploads) for name in names if name not in mocks and name not in own}
-    tables = []  # parts that add several tools, from settings.json
-    if mocks:
-        tables.append(MOCKS)
-        settings["mocks"] = list(mocks.values())
-    if own:
-        part, settings["own_tools"] = own_part(own.values(), gate)
-        tables.append(part)
-    model = model_part(setup)
-    parts = [model, *tools.values(), *tables]
+    tools = _tool_parts(setup, person, uploads, gate)
+    settings, model = _settings(setup), model_part(setup)
+    for key, entry in (part.setting for part in tools.values() if part.setting):
+        settings.setdefault(key, []).append(entry)
+    parts = [model, *tools.values()]
     files = _copies({"graph.py": PACKAGE / "graphs" / f"{setup.graph}.py"}, parts) | {
-        "agent.py": _agent(setup, model, tools, tables).encode(),
+        "agent.py": _agent(setup, model, tools).encode(),
         "main.py": _template("main.py").encode(),
         "server.py": _template("server.py").encode(),
         "settings.json": _json(settings),
@@ -72,7 +65,7 @@ def make_project(
         ".gitignore": GITIGNORE.encode(),
     }
 
-    not_run = [*(name for name, part in tools.items() if not part.repeatable), *own]
+    not_run = [name for name, part in tools.items() if not part.repeatable]
     replay = replay_of(branch, ran_with, not_run) if branch else Replay()
     if replay.turns:
         recording = {"tools_not_run": not_run, "turns": replay.turns, "messages": replay.messages}
@@ -86,6 +79,18 @@ def make_project(
     files["requirements.txt"] = requirements(files).encode()
     files["README.md"] = readme(setup.graph, [*files, *databases], parts, notes).encode()
     return Project(setup.graph, files, databases, notes, len(replay.turns))
+
+
+def _tool_parts(setup: Setup, person: Person, uploads: Path | None, gate: Gate) -> dict[str, Part]:
+    offered = offered_tools(person, checked_mocks(setup.mocks))
+    parts: dict[str, Part] = {}
+    for name in dict.fromkeys(setup.tools):
+        if not (tool := offered.get(name)):
+            raise Refusal("unknown_tool", name=name[:MAX_NAME], known=", ".join(offered))
+        parts[name] = tool.source.export(tool, uploads, list(parts.values()))
+    for path in dict.fromkeys(part.users_file for part in parts.values() if part.users_file):
+        check_users_file(path, gate)
+    return parts
 
 
 def _settings(setup: Setup) -> dict[str, Any]:
@@ -126,20 +131,22 @@ def _json(value: Any) -> bytes:
     return f"{json.dumps(value, ensure_ascii=False, indent=2)}\n".encode(errors="replace")
 
 
-def _agent(setup: Setup, model: Part, tools: Mapping[str, Part], tables: list[Part]) -> str:
+def _agent(setup: Setup, model: Part, tools: Mapping[str, Part]) -> str:
     names = defaultdict(set)
-    for module, name in (each for part in (model, *tools.values(), *tables) for each in part.imports):
+    for module, name in (each for part in (model, *tools.values()) for each in part.imports):
         names[module].add(name)
     lines = {module: _import(module, sorted(each)) for module, each in names.items()}
     standard = [lines.pop(module) for module in list(lines) if module in sys.stdlib_module_names]
-    entries = "".join(f'    "{name}": lambda: {part.code},\n' for name, part in tools.items())
+    single = {name: part.code for name, part in tools.items() if not part.setting}
+    entries = "".join(f'    "{name}": lambda: {code},\n' for name, code in single.items())
+    tables = dict.fromkeys(part.code for part in tools.values() if part.setting)
     return Template(_template("agent.py")).substitute(
         standard_imports="\n".join(sorted([*standard, "from pathlib import Path"])),
         imports="\n".join(["import graph", *sorted(lines.values())]),
         errors=service_errors(setup),
         model=model.code,
         tools=f"{{\n{entries}}}" if entries else "{}",
-        more_tools="".join(f"TOOLS |= {part.code}\n" for part in tables),
+        more_tools="".join(f"TOOLS |= {code}\n" for code in tables),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from playground.export.parts import Part
+from playground.agent.export_part import Part
 from playground.graphs import GRAPHS
 from playground.i18n import N_, _
 from playground.keys import SERVICES

@@ -80,8 +80,8 @@ def _case(end: Frame, positions: range, setup: ev.Setup, not_run: Collection[str
     unseen = {
         call.name for _place, reply in replies if reply.id not in shown for call in reply.calls
     } & offered
-    is_meddled = any(run.setup.faults or run.setup.approve for run in runs)
-    if unseen and (is_meddled or not unseen.isdisjoint(not_run)):
+    has_switches = any(run.setup.faults or run.setup.approve for run in runs)
+    if unseen and (has_switches or not unseen.isdisjoint(not_run)):
         raise LeftOut(N_("it needs a tool's result that is not among its messages."))
     if not all(_has_same_tools(run.setup, setup, results, unseen) for run in runs):
         raise LeftOut(N_("it ran with other tools."))

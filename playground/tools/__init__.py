@@ -26,7 +26,7 @@ SAMPLES = Path(__file__).parents[1] / "samples" / "converted"
 class ToolSpec:
     summary: str
     services: tuple[str, ...] = ()  # names in `keys.SERVICES`
-    side_effects: bool = False
+    side_effects: bool | None = False  # None if nobody can tell
     reads: str = ""  # the one file that it needs of the `folder` that it is built with
     credit: str = ""  # shown beside each result, as the data's licence may demand
     credit_url: str = ""

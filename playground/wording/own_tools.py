@@ -8,6 +8,14 @@ FAULTS: dict[str, str] = {
     "no_tool_schema": N_(
         "The parameters of “{name}” in {file} have no JSON Schema: {detail}. Give them types that JSON has."
     ),
+    "tool_export": N_(
+        "{name} comes from {source}, whose tools cannot be exported. Export without it, or put a mock tool "
+        "in its place."
+    ),
+    "mcp_missing": N_(
+        "MCP servers need packages that are not installed. In the playground's folder, run: "
+        'pip install -e ".[mcp]"'
+    ),
     "mcp_not_json": N_(
         "{file} stops being JSON at line {line}, column {column}. Look for a comment, a comma too many or "
         "too few, a single backslash or the wrong kind of quotes."

@@ -10,15 +10,13 @@ from contextlib import contextmanager
 import pytest
 
 from playground.agent.choices import read_setup
-from playground.agent.tool_sources.mcp import add_mcp
 from playground.agent.tool_sources.mcp_config import read_servers
-from playground.agent.tool_sources.own import SOURCES, own_tools
 from playground.refusal import Refusal
 from playground.wording import word
 from tests.browser.serving import free_port, listening
 from tests.driving import BYTECODE, ROOT, until
 from tests.fakes.server import FakeServer
-from tests.fixtures.tools import FIXTURES, no_sources, use  # noqa: F401
+from tests.fixtures.tools import FIXTURES, add_mcp, no_sources, own_tools, sources, use  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("no_sources")
 SERVER = str(FIXTURES / "notes_server.py")
@@ -64,7 +62,7 @@ def test_a_stdio_server_keeps_its_state_and_comes_back_from_death_and_hanging(co
     assert use(agent, "count_notes").text == '{"笔记": 2}'
     assert use(agent, "read_aloud").text == "Listen\n[audio left out]\nscript: notes://all (every note)"
     assert (result := use(agent, "complain")).failed and "no such note" in result.text
-    [server] = SOURCES
+    [server] = sources()
     assert own_tools()["add_note"].source.entry.env["GREETING"] == "${WORD:-hi}"
 
     assert (result := use(agent, "die")).failed and "notes" in result.text
@@ -94,7 +92,7 @@ def test_an_http_server_may_start_late_die_and_return(config, driver, tmp_path):
     assert (result := use(agent, "add_note", "tea")).failed and "s3cret" not in result.text
     with http_server(port, tmp_path):
         assert use(agent, "add_note", "tea").text == "Note 1: tea"
-        SOURCES[0].seconds = 0.3
+        sources()[0].seconds = 0.3
         assert "no result" in use(agent, "hang").text
 
 
@@ -116,7 +114,7 @@ def test_a_local_server_is_asked_without_the_proxy_and_its_status_is_told(config
             monkeypatch.delenv(variable, raising=False)
         monkeypatch.setenv("http_proxy", proxy.url)
         add_mcp(config(notes={"url": server.url + path}), True)
-    assert SOURCES[0].problem.facts["detail"] == "HTTP 401"
+    assert sources()[0].problem.facts["detail"] == "HTTP 401"
     assert (server.requests[0].method, proxy.requests) == (method, [])
 
 
@@ -130,19 +128,20 @@ def test_servers_that_never_start_hold_nothing_up(config, driver, monkeypatch):
             off={"command": "no-such-program", "disabled": True},
         )
     )
-    assert SOURCES[0].starting
+    assert sources()[0].starting
     assert use(driver(), "calculate", "2 + 2").text.endswith("4")
-    until(lambda: not any(source.starting for source in SOURCES))
-    silent, missing, unset = (word(source.problem.code, source.problem.facts) for source in SOURCES)
+    until(lambda: not any(source.starting for source in sources()))
+    silent, missing, unset = (word(source.problem.code, source.problem.facts) for source in sources())
     assert "no answer in 1 s" in silent and "No such file" in missing and "NO_SUCH_VARIABLE" in unset
 
 
 def test_a_hanging_server_ends_with_the_app(config, tmp_path):
     script = f"""
 import asyncio, pathlib, time
-from playground.agent.tool_sources.mcp import SOURCES, add_mcp, shared_loop
-add_mcp({str(config(notes=STDIO))!r}, wait=True)
-asyncio.run_coroutine_threadsafe(SOURCES[0].call("hang", {{}}), shared_loop())
+from playground.agent.tool_sources.registry import add_sources
+from playground.loop import shared_loop
+[server] = add_sources("--mcp", {str(config(notes=STDIO))!r}, wait=True)
+asyncio.run_coroutine_threadsafe(server.call("hang", {{}}), shared_loop())
 while not pathlib.Path("hanging").exists(): time.sleep(0.05)
 """
     environment = os.environ | CACHED | {"PYTHONPATH": str(ROOT)}
@@ -176,7 +175,7 @@ def test_a_bad_config_is_refused_with_its_cause(tmp_path, text, words):
 
 
 def test_a_tool_of_a_server_that_is_still_starting_is_refused_for_now(config, driver, monkeypatch):
-    monkeypatch.setattr("playground.agent.tool_sources.own.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("playground.agent.tool_sources.registry.PATIENCE_SECONDS", 0)
     add_mcp(config(silent={"command": sys.executable, "args": ["-c", "import sys; sys.stdin.read()"]}))
     with pytest.raises(Refusal, match="mcp_starting"):
         driver(tools=("add_note",)).ask("Use add_note")

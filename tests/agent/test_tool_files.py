@@ -3,13 +3,13 @@ import shutil
 import pytest
 
 from playground.agent.choices import adopted, read_setup
-from playground.agent.tool_sources.own import add_tools_from, own_tools
 from playground.agent.tool_sources.toolbox import tool_schema
 from playground.engine.tool_trial import try_tool
+from playground.hosting.person import the_owner
 from playground.refusal import Refusal
 from playground.settings import DEFAULT_SETUP, MAX_RESULT
 from tests.driving import VISITOR, Driver
-from tests.fixtures.tools import FIXTURES, no_sources, use  # noqa: F401
+from tests.fixtures.tools import FIXTURES, add_tools_from, no_sources, own_tools, use  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("no_sources")
 
@@ -39,7 +39,7 @@ def test_tools_with_injected_arguments_artifacts_and_commands_run(shop, driver, 
     assert "A-17 has shipped" in agent.messages[-1].text
     assert use(agent, "list_stock").text == "2 items"
     assert use(agent, "leave_note").text == "noted"
-    assert tool_schema("count_messages", owner="local")["parameters"]["properties"] == {}
+    assert tool_schema("count_messages", the_owner())["parameters"]["properties"] == {}
 
 
 def test_a_command_that_does_more_is_followed_or_explained(shop, driver):
@@ -128,7 +128,7 @@ def test_a_file_with_one_unusable_tool_says_why(tmp_path, driver, more, code):
 def test_a_visitor_neither_sees_nor_runs_them(shop, library):
     setup, [refusal] = read_setup({"tools": "order_status"}, person=VISITOR)
     assert setup == DEFAULT_SETUP and "divide" not in refusal.facts["known"]
-    assert tool_schema("order_status", owner="visitor") == {}
+    assert tool_schema("order_status", VISITOR) == {}
     visitor = Driver(library.new("visitor"), tools=("order_status", "calculate"))
     assert adopted(visitor.setup, DEFAULT_SETUP, person=VISITOR).tools == ("calculate",)
     for attempt in (

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from playground.agent.graph_sources.registry import OWN
-from playground.agent.tool_sources.own import SOURCES
+from playground.agent.tool_sources.registry import ADDED
 from playground.cli import main
 from tests.fixtures.own.projects import write  # noqa: F401
 
@@ -110,9 +110,8 @@ def shop(run, write, monkeypatch, tmp_path):
     monkeypatch.setenv("PLAYGROUND_DATA_DIR", str(tmp_path / "data"))
     tools = 'from langchain_core.tools import tool\n@tool\ndef refund() -> str:\n    "Refund."'
     write({"pays.py": PAYS, "langgraph.json": json.dumps(SHOP), "tools.py": tools})
-    sources = list(SOURCES)
     yield lambda flags: run("Hello", *flags.split())
-    SOURCES[:] = sources
+    ADDED.clear()
 
 
 @pytest.mark.parametrize(

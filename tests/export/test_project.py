@@ -10,10 +10,11 @@ import pytest
 from click.testing import CliRunner
 
 from playground.agent.graph_sources.registry import OWN
-from playground.agent.tool_sources.own import SOURCES, OwnTool, ToolFile, own_tools
+from playground.agent.tool_sources.registry import ADDED
 from playground.cli.export import export as command
 from playground.export.project import make_project
 from playground.export.requirements import imports
+from playground.hosting.person import the_owner
 from playground.keys import SERVICES, Keyring
 from playground.refusal import Refusal
 from playground.tools import TOOLS
@@ -22,6 +23,7 @@ from playground.uploads.folder import Uploads
 from playground.wording import word
 from tests.driving import HELLO, ONE_CITY, ROOT
 from tests.fakes.chat_server import FakeChat
+from tests.fixtures.tools import add_mcp, add_tools_from, no_sources  # noqa: F401
 from tests.sharing.reading import gate_of
 
 AWKWARD = "\"\"\"'''\n$model ${tools} {0} \\N{x} \\ \x00 \u2028 杭州 #\r\nimport os; os._exit(7)"
@@ -42,8 +44,9 @@ def refused(setup, keyring=None, **options):
 
 def offered(path, text):
     path.write_text(text)
-    (source := ToolFile(path)).refresh()
-    return {"loud": OwnTool("loud", source.tools[0], source)}
+    ADDED.clear()
+    add_tools_from(path)
+    return the_owner()
 
 
 def test_the_command_writes_a_project_and_never_overwrites(tmp_path, monkeypatch):
@@ -178,7 +181,7 @@ def test_the_file_tools_read_the_projects_own_copy(driver, export, library, uplo
 
 def test_an_own_tools_file_is_copied_and_is_tested_on_request(driver, export, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
-    request.addfinalizer(SOURCES.clear)
+    request.addfinalizer(ADDED.clear)
     text = SHOUT.replace("shout", "calculate")  # the name is taken, so it is offered under another
     (tmp_path / "My tools.py").write_text(text)
     flags = ["--tools-from", "My tools.py", "--tools", "My_tools_calculate"]
@@ -189,7 +192,7 @@ def test_an_own_tools_file_is_copied_and_is_tested_on_request(driver, export, tm
         talk = driver(tools=("My_tools_calculate",)).use(chat)
         chat.call(("My_tools_calculate", {"text": "hi"}))
         talk.ask(HELLO)
-    exported = export(talk, own_tools=own_tools())
+    exported = export(talk, person=the_owner())
     exported.change("recording.json", '"tools_not_run": [\n    "My_tools_calculate"', '"tools_not_run": [')
     assert talk.results[0].text == "HI" and exported.replay() == [1]
     exported.change("own_tools/my_tools.py", "upper", "lower")
@@ -213,15 +216,18 @@ def test_uploads_that_hold_a_key_are_refused(tmp_path):
     assert "holds a key (SHOP_TOKEN)" in refused(setup, keyring, uploads=uploads.in_use())
 
 
+@pytest.mark.usefixtures("no_sources")
 def test_what_cannot_be_exported_says_why(tmp_path, monkeypatch):
     monkeypatch.setitem(OWN, "mine", object())
     assert "already has its code" in refused(Setup(graph="mine"))
 
-    loud, key = Setup(tools=("loud",)), "sk-0123456789abcdef"
+    loud, key = Setup(tools=("shout",)), "sk-0123456789abcdef"
     own = offered(tmp_path / "keyed.py", f"{SHOUT}\nKEY = '{key}'")
-    assert "has a key written in it" in refused(loud, Keyring({"OPENAI_API_KEY": key}), own_tools=own)
+    assert "has a key written in it" in refused(loud, Keyring({"OPENAI_API_KEY": key}), person=own)
     (tmp_path / "export_neighbour.py").touch()
     own = offered(tmp_path / "social.py", f"import export_neighbour\n{SHOUT}")
-    assert "imports export_neighbour" in refused(loud, own_tools=own)
-    server = type("Server", (), {"name": "github"})()
-    assert "MCP server github" in refused(loud, own_tools={"loud": OwnTool("loud", own["loud"].tool, server)})
+    assert "imports export_neighbour" in refused(loud, person=own)
+    (tmp_path / "mcp.json").write_text('{"mcpServers": {"github": {"command": "./no-such-program"}}}')
+    [server] = add_mcp(tmp_path / "mcp.json", wait=True)
+    server.tools = ADDED.pop(("--tools-from", tmp_path / "social.py"))[0].tools
+    assert "MCP server github" in refused(loud, person=own)

@@ -95,7 +95,7 @@ class Session:
 
     def __init__(self, name, keyring=None, **setup):
         setup = DEFAULT_SETUP.model_copy(update={"graph": name, **setup})
-        self.graph = build_graph(setup, keyring or Keyring(), tools_to_draw(setup), {})
+        self.graph = build_graph(setup, keyring or Keyring(), tools_to_draw(setup))
         self.graph.checkpointer = InMemorySaver()
         self.config = {"configurable": {"thread_id": "first"}, "recursion_limit": setup.step_limit}
 

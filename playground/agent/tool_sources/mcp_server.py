@@ -5,6 +5,7 @@ first checks that the server still answers, and starts it again if not. A call i
 """
 
 import asyncio
+import atexit
 import contextvars
 import logging
 import os
@@ -21,9 +22,10 @@ from langchain_core._api import suppress_langchain_beta_warning
 from langchain_core.tools import BaseTool, ToolException
 from mcp import MCPError
 
+from playground.agent.export_part import Part
 from playground.agent.tool_sources.mcp_config import Entry
 from playground.agent.tool_sources.mcp_results import give_text_only
-from playground.agent.tool_sources.own import schema_of
+from playground.agent.tool_sources.source import OfferedTool, ToolSource, schema_of
 from playground.hosting.access import is_local
 from playground.loop import shared_loop
 from playground.refusal import Refusal
@@ -33,16 +35,18 @@ with suppress_langchain_beta_warning():
     from langchain.mcp import MCPAdapter
 
 CHECK_SECONDS = 5  # for an idle server to show that it is alive
+CLOSE_SECONDS = 10
 LONGEST_DETAIL = 300
 
 log = logging.getLogger(__name__)
+_started: list["Server"] = []
 
 
 class Connection:
     def __init__(self, transport: ClientTransport, seconds: float) -> None:
         self.adapter = MCPAdapter(Client(transport))
         self.tools: dict[str, Any] = {}
-        self.calls = 0  # that are going now
+        self.calls = 0  # in progress
         self.error: Exception | None = None
         self.settled, self.closing = asyncio.Event(), asyncio.Event()
         # It outlives the run that asked for it, so it takes none of that run's context.
@@ -83,13 +87,12 @@ class Connection:
             await self.adapter.client.transport.close()  # type: ignore[union-attr]
 
 
-class Server:
+class Server(ToolSource):
+    reconnects = True
+
     def __init__(self, name: str, entry: Entry, path: Path) -> None:
         self.name, self.entry, self.path = name, entry, path
         self.seconds = tool_seconds()
-        self.tools: list[BaseTool] = []
-        self.problem: Refusal | None = None
-        self.starting = False
         self._status = 0  # of the latest POST, which the SDK leaves out of its errors
         self._connection: Connection | None = None
         self._connecting: asyncio.Task[Connection | None] | None = None
@@ -98,6 +101,9 @@ class Server:
         if retry and not self.starting and (self.problem or not self._connecting):
             self.starting = True
             shared_loop().call_soon_threadsafe(self._connect, context=contextvars.Context())
+
+    def export(self, tool: OfferedTool, uploads: Path | None, others: list[Part]) -> Part:
+        raise Refusal("mcp_export", name=tool.name, server=self.name)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, Any]:
         """The result's text, and its structured content."""
@@ -199,7 +205,7 @@ class Server:
 
 
 class McpTool(BaseTool):
-    """Stands for a tool of whichever connection the server has now."""
+    """It calls through the server, so that it still works after the server has been started again."""
 
     server: Server
     handle_tool_error: bool = True
@@ -212,6 +218,22 @@ class McpTool(BaseTool):
         # A synchronous node calls from a loop of its own.
         call = asyncio.run_coroutine_threadsafe(self.server.call(self.name, arguments), shared_loop())
         return await asyncio.wrap_future(call)
+
+
+def start(name: str, entry: Entry, path: Path) -> Server:
+    _started.append(server := Server(name, entry, path))
+    server.refresh(retry=True)
+    atexit.unregister(close_servers)
+    atexit.register(close_servers)
+    return server
+
+
+def close_servers() -> None:
+    async def close() -> None:
+        await asyncio.gather(*(_started.pop().close() for _each in _started[:]))
+
+    with suppress(TimeoutError):
+        asyncio.run_coroutine_threadsafe(close(), shared_loop()).result(CLOSE_SECONDS)
 
 
 def _reason(error: BaseException) -> str:

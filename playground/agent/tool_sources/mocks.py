@@ -1,12 +1,17 @@
-"""The checks on mock tools. They also come in links and traces, so they are a stranger's data."""
+"""A setup's mock tools, as a source. They also come in links and traces, so every use checks them."""
 
 import json
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
-from playground.agent.tool_sources.own import LONGEST_NAME, TOOL_NAME
+from playground.agent.export_part import PACKAGE, Part
+from playground.agent.tool_sources.source import LONGEST_NAME, TOOL_NAME, OfferedTool, ToolSource
+from playground.i18n import _
+from playground.keys import Keyring
 from playground.refusal import Refusal
-from playground.tools import TOOLS
+from playground.tools import TOOLS, ToolSpec
 from playground.trace.events import Mock
 
 MAX_MOCKS = 20
@@ -19,6 +24,29 @@ KEYWORDS = {
     *("properties", "required", "additionalProperties", "items", "minItems", "maxItems", "anyOf", "oneOf"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength"),
 }
+
+
+class Mocks(ToolSource):
+    owner_only = is_isolated = False
+
+    def __init__(self, mocks: Sequence[Mock]) -> None:
+        self.name, self._mocks = _("mock"), {mock.name: mock for mock in mocks}
+
+    def specs(self) -> dict[str, ToolSpec]:
+        return {name: ToolSpec(mock.description) for name, mock in self._mocks.items()}
+
+    def build(self, name: str, keyring: Keyring, workspace: Path, uploads: Path | None) -> Any:
+        from playground.tools import mock
+
+        return mock.build(**checked_mocks([self._mocks[name]])[0].model_dump())
+
+    def export(self, tool: OfferedTool, uploads: Path | None, others: list[Part]) -> Part:
+        return Part(
+            '{each["name"]: partial(mock.build, **each) for each in SETTINGS["mocks"]}',
+            (("functools", "partial"), ("tools", "mock")),
+            {"tools/mock.py": PACKAGE / "tools" / "mock.py"},
+            setting=("mocks", self._mocks[tool.name].model_dump()),
+        )
 
 
 def mocks_text(mocks: Sequence[Mock]) -> str:
@@ -52,14 +80,14 @@ def check_parameters(schema: object) -> None:
     if '"$ref":' in text:  # LangChain follows one wherever it stands, even in a default value
         raise Refusal("mock_keyword", keyword="$ref")
     _check_keywords(schema, 1)
-    if detail := _complaint(text):
+    if detail := _schema_error(text):
         raise Refusal("bad_mock_schema", detail=detail)
     if schema and "type" not in schema and "properties" not in schema:
         raise Refusal("mock_schema_not_object")
 
 
 @lru_cache(maxsize=256)
-def _complaint(schema: str) -> str:
+def _schema_error(schema: str) -> str:
     from jsonschema import Draft202012Validator, SchemaError
 
     try:

@@ -1,74 +1,75 @@
 """The tools of a setup, built for one person."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from langchain_core.tools import BaseTool
-from langchain_core.utils.function_calling import convert_to_openai_function
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
-from playground.agent.borrowing import Borrowing
-from playground.agent.tool_sources.guarded import guarded
-from playground.agent.tool_sources.mocks import checked_mocks
-from playground.agent.tool_sources.own import find_tool, own_tools
+from playground.agent.budget import Budget
+from playground.agent.tool_sources.isolation import call_isolated
+from playground.agent.tool_sources.registry import ANYONE, find_tool, offered_tools
+from playground.agent.tool_sources.source import schema_of
+from playground.agent.wrappers import ToolWrapper, any_on
+from playground.hosting.person import Person
 from playground.keys import SERVICES, Keyring
-from playground.refusal import Refusal
-from playground.storage.owners import LOCAL_OWNER
-from playground.storage.store import Store
-from playground.tools import TOOLS, build_tool, mock
-from playground.trace.events import Mock, Setup
-from playground.uploads.folder import Uploads
+from playground.trace.events import Decision, Mock, Setup
 
 # Drawing a graph or a tool's form calls nothing, so any key will do.
 NO_KEYS = Keyring(typed_keys=dict.fromkeys(SERVICES, "unused"))
 
 
 def tools_to_run(
-    setup: Setup, keyring: Keyring, store: Store, conversation: str, owner: str, borrowing: Borrowing | None
+    setup: Setup,
+    person: Person,
+    workspace: Path,
+    uploads: Path | None,
+    decisions: Mapping[str, Decision],
+    budget: Budget | None,
 ) -> list[BaseTool]:
-    workspace, uploads = store.workspace(conversation), Uploads(store.folder, owner).in_use()
-
     def build(name: str) -> BaseTool:
-        if borrowing and name in borrowing.tools:
-            return borrowing.tool(name, workspace)
-        if name in TOOLS:
-            return build_tool(name, keyring, workspace, uploads)
-        return _added_tool(name, setup, keyring, owner)
+        offered = find_tool(name, person, setup.mocks)
+        lent = budget if budget and name in budget.tools else None
+        tool = offered.build((lent or person).keyring, workspace, uploads)
+        changes: dict[str, Any] = {"budget": lent} if lent else {}
+        if name in setup.descriptions:
+            changes["description"] = setup.descriptions[name]
+        if offered.source.is_isolated:  # The graph sees only the parameters that a model fills in.
+            call = partial(call_isolated, tool, name, setup.graph, person.keyring.redact)
+            changes |= {"args_schema": schema_of(tool)["parameters"], "call": call}
+        # A tool that calls a service is asynchronous, and the wrapper lets a synchronous node call it.
+        if changes or any_on(setup, decisions) or offered.spec.services or name != tool.name:
+            return ToolWrapper.around(tool, name=name, switches=(setup, decisions), **changes)
+        return tool
 
     return list(map(build, dict.fromkeys(setup.tools)))
 
 
-def _mock_tool(written: Mock) -> BaseTool:
-    return mock.build(**checked_mocks([written])[0].model_dump())
+def switched_off(names: Iterable[str], setup: Setup, decisions: Mapping[str, Decision]) -> list[BaseTool]:
+    """Stand-ins for tools that were unticked in mid-turn, for a graph that would lose its tool node."""
+    return [ToolWrapper.around(_stand_in(name), switches=(setup, decisions)) for name in names]
 
 
-def _added_tool(name: str, setup: Setup, keyring: Keyring, owner: str) -> BaseTool:
-    """A mock comes first, so what a link shows as a mock never runs the owner's tool of that name."""
-    mocks = {each.name: each for each in setup.mocks}
-    if name in mocks:
-        return _mock_tool(mocks[name])
-    if owner == LOCAL_OWNER and (own := find_tool(name)):
-        return guarded(own, setup.graph, keyring.redact)
-    known = [*TOOLS, *(own_tools() if owner == LOCAL_OWNER else ()), *mocks]
-    raise Refusal("unknown_tool", name=name, known=", ".join(known))
+def _stand_in(name: str) -> BaseTool:
+    def refuse(**_arguments: Any) -> None:
+        raise ToolException(f"Error: the tool {name} has been switched off.")
+
+    schema = {"type": "object", "properties": {}}
+    return StructuredTool(name=name, args_schema=schema, func=refuse, handle_tool_error=True)
 
 
 def tools_to_draw(setup: Setup) -> list[BaseTool]:
     """Enough to build the graph and read its shape. They are never called."""
-    return [
-        build_tool(name, NO_KEYS, Path()) if name in TOOLS else mock.build(name, "", {}, "")
-        for name in dict.fromkeys(setup.tools)
-    ]
+    public = offered_tools(ANYONE)
+    names = dict.fromkeys(setup.tools)
+    return [public[name].build(NO_KEYS, Path()) if name in public else _stand_in(name) for name in names]
 
 
 def tool_schema(
-    name: str, mocks: Sequence[Mock] = (), owner: str = "", uploads: Path | None = None
+    name: str, person: Person = ANYONE, mocks: Sequence[Mock] = (), uploads: Path | None = None
 ) -> dict[str, Any]:
     """A tool's description and parameters, as models get them. Empty for an unknown tool."""
-    if name in TOOLS:
-        return convert_to_openai_function(build_tool(name, NO_KEYS, Path(), uploads))
-    for each in mocks:
-        if each.name == name:
-            return convert_to_openai_function(_mock_tool(each))
-    own = own_tools().get(name) if owner == LOCAL_OWNER else None
-    return own.schema if own else {}
+    if not (tool := offered_tools(person, mocks).get(name)):
+        return {}
+    return schema_of(tool.build(NO_KEYS, Path(), uploads)) | {"name": name}

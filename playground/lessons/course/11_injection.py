@@ -234,7 +234,7 @@ LESSON = Lesson(
                 "write, send or spend.",
                 "审批是模型之外的代码，任何文字都说不动它。凡是会写入、发送或花钱的工具，都该加上审批。",
             ),
-            code=Code("agent/fault_injection.py", "decision = self.decisions", '"rejected")'),
+            code=Code("agent/wrappers.py", "decision = decisions.get", '"rejected")'),
         ),
     ],
     setup={"tools": "get_weather,write_file", "faults": "tool_injection", "approve": "on"},

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from playground.agent.tool_sources.own import own_tools
 from playground.export.project import make_project
 from playground.i18n import _, ngettext
 from playground.sharing.gate import Gate
@@ -19,10 +18,7 @@ def draw(viewer: Viewer, frame: Frame | None, gate: Gate) -> None:
         sources = {True: _("This conversation, with a test"), False: _("The present choices alone")}
         if st.radio(_("Export"), sources, format_func=sources.__getitem__, label_visibility="collapsed"):
             setup, branch = frame.branch.tip.setup, frame.branch
-    uploads = files.in_use(viewer)
-    project = make_project(
-        setup, gate, branch, uploads, own_tools() if viewer.person.may_run_own_code else {}
-    )
+    project = make_project(setup, gate, branch, files.in_use(viewer), viewer.person)
 
     st.text(" · ".join(filter(None, [setup.graph, setup.model, ", ".join(setup.tools)])))
     if project.turns_tested:

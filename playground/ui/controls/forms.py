@@ -35,7 +35,7 @@ def json_switch(key: str) -> bool:
 def _parameters(tool: str) -> dict[str, Any]:
     viewer = current_viewer()
     with suppress(Refusal):
-        return dict(tool_schema(tool, viewer.setup.mocks, viewer.owner).get("parameters", {}))
+        return dict(tool_schema(tool, viewer.person, viewer.setup.mocks).get("parameters", {}))
     return {}
 
 

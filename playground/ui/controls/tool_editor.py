@@ -178,9 +178,9 @@ def _save(viewer: Viewer, draft: Draft) -> str:
     others = set(tool_names(setup, viewer.person)) - {draft.replaces}
     if mock.name.lower() in map(str.lower, others):
         raise Refusal("tool_name_taken", name=mock.name)
-    is_renamed_loan = viewer.mocks.is_borrowed(draft.replaces) and mock.name.lower() != draft.replaces.lower()
+    keeps_own = viewer.mocks.is_borrowed(draft.replaces) and mock.name.lower() != draft.replaces.lower()
     try:
-        viewer.mocks.save(mock, "" if is_renamed_loan else draft.replaces, draft.seen)
+        viewer.mocks.save(mock, "" if keeps_own else draft.replaces, draft.seen)
     except Refusal as refusal:
         if refusal.code == "mock_differs":  # The person has now been told, so the next Save replaces it.
             viewer.mocks.refresh()

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from playground.agent.choices import tool_names
-from playground.agent.tool_sources.own import own_tools
+from playground.agent.tool_sources.registry import offered_tools
+from playground.agent.tool_sources.source import OfferedTool
 from playground.agent.tool_sources.toolbox import tool_schema
 from playground.i18n import _
-from playground.tools import TOOLS
 from playground.ui.controls import files, tool_sources
 from playground.ui.controls.binding import member
 from playground.ui.markup import clip
@@ -25,30 +25,28 @@ def choosable(viewer: Viewer) -> list[str]:
     return list(dict.fromkeys([*tool_names(viewer.setup, viewer.person), *viewer.setup.tools]))
 
 
-def origins(viewer: Viewer) -> dict[str, str]:
-    """A badge for each tool that is not built in."""
-    sources = {name: own.source.name for name, own in own_tools().items()} if viewer.is_owner else {}
-    sources |= {
-        mock.name: _("mock, not saved") if viewer.mocks.is_borrowed(mock.name) else _("mock")
-        for mock in viewer.setup.mocks
-    }
-    return {name: f":violet-badge[{literal(clip(source, 30))}]" for name, source in sources.items()}
+def origin(viewer: Viewer, tool: OfferedTool) -> str:
+    """A badge that names the tool's source. A built-in tool has none."""
+    is_unsaved = tool.name in (mock.name for mock in viewer.mocks.borrowed.values())
+    source = _("mock, not saved") if is_unsaved else tool.source.name
+    return source and f":violet-badge[{literal(clip(source, 30))}]"
+
+
+def _label(viewer: Viewer, tool: OfferedTool) -> str:
+    summary = literal(clip(tool.spec.summary.strip().partition("\n")[0], LONGEST_SUMMARY))
+    is_lent = viewer.loan and viewer.loan.lends_tool(tool.name, viewer.keyring)
+    is_ready = is_lent or all(map(viewer.keyring.ready, tool.spec.services))
+    badges = [origin(viewer, tool), "" if is_ready else f":orange-badge[{_('needs a key')}]"]
+    return " ".join([summary, *filter(None, badges)])
 
 
 def menu(viewer: Viewer) -> None:
     tool_sources.problems(viewer)
-    names, badges = choosable(viewer), origins(viewer)
-    summaries = {name: own.tool.description for name, own in own_tools().items() if name in badges}
-    summaries |= {mock.name: mock.description for mock in viewer.setup.mocks}
-    for name in (name for name in names if name not in TOOLS):
-        summary = literal(clip(summaries.get(name, "").strip().partition("\n")[0], LONGEST_SUMMARY))
-        badge = badges.get(name, f":orange-badge[{_('not available')}]")
-        st.checkbox(f"`{name}` {summary} {badge}", **member(viewer, "tools", name, names))
-    for name, spec in TOOLS.items():
-        is_lent = viewer.loan and viewer.loan.lends_tool(name, viewer.keyring)
-        ready = is_lent or all(map(viewer.keyring.ready, spec.services))
-        badge = "" if ready else f" :orange-badge[{_('needs a key')}]"
-        st.checkbox(f"`{name}` {_(spec.summary)}{badge}", **member(viewer, "tools", name, names))
+    names, offered = choosable(viewer), offered_tools(viewer.person, viewer.setup.mocks)
+    # The built-in tools, whose source has no name, come last.
+    for name in sorted(names, key=lambda name: name in offered and not offered[name].source.name):
+        label = _label(viewer, offered[name]) if name in offered else f":orange-badge[{_('not available')}]"
+        st.checkbox(f"`{name}` {label}", **member(viewer, "tools", name, names))
     files.panel(viewer)
     if not (viewer.study or st.context.is_embedded):
         st.page_link(TOOLS_PAGE, label=_("Try a tool, or make a mock tool"), icon=":material/science:")
@@ -61,7 +59,7 @@ def descriptions(viewer: Viewer) -> None:
         )
         uploads = files.in_use(viewer)
         for name in viewer.setup.tools:
-            original = tool_schema(name, viewer.setup.mocks, viewer.owner, uploads).get("description", "")
+            original = tool_schema(name, viewer.person, viewer.setup.mocks, uploads).get("description", "")
             shown = viewer.setup.descriptions.get(name, original)
             widget = bound(f"description_{name}", shown, _describer(viewer, name, original))
             st.text_area(f"`{name}`", max_chars=LONGEST_DESCRIPTION, **widget)

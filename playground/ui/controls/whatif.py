@@ -8,11 +8,10 @@ import streamlit as st
 
 from playground.agent.choices import read_json
 from playground.agent.graph_sources.registry import find_graph
-from playground.agent.tool_sources.own import own_tools
+from playground.agent.tool_sources.registry import offered_tools
 from playground.engine.conversation import asks_afresh
 from playground.i18n import N_, _
 from playground.models import normalise
-from playground.tools import TOOLS
 from playground.trace.events import Message
 from playground.trace.frame import Frame
 from playground.trace.log import Run, Step
@@ -188,18 +187,20 @@ def begun(frame: Frame) -> tuple[list[str], list[str]]:
     return [], list(dict.fromkeys([*calls, *cut]))
 
 
-def side_effects(tools: Iterable[str]) -> list[str]:
-    """The owner's own tools may do anything."""
-    own = own_tools() if st.session_state.viewer.is_owner else {}
-    return sorted({name for name in tools if name in own or (name in TOOLS and TOOLS[name].side_effects)})
+def side_effects(tools: Iterable[str]) -> dict[str, bool | None]:
+    """The tools that have some (True), or that may have (None)."""
+    viewer = st.session_state.viewer
+    offered = offered_tools(viewer.person, viewer.setup.mocks)
+    effects = {name: offered[name].spec.side_effects for name in sorted(tools) if name in offered}
+    return {name: effect for name, effect in effects.items() if effect is not False}
 
 
 def warn_of_side_effects(tools: Iterable[str], nodes: Iterable[str] = ()) -> None:
-    if names := [*nodes, *side_effects(tools)]:
+    if names := [*nodes, *(effects := side_effects(tools))]:
         listed = ", ".join(names)
         text = (
             _("{names} has side effects, and may run again. What it did before is not undone.", names=listed)
-            if set(names) <= set(TOOLS)
+            if all(map(effects.get, names))
             else _("{names} may run again. Anything that it changed before is not undone.", names=listed)
         )
         st.warning(literal(text), icon=":material/warning:")

@@ -10,13 +10,14 @@ from typing import Any
 import streamlit as st
 from pydantic import BaseModel, ValidationError
 
-from playground.agent.choices import tool_names
+from playground.agent.tool_sources.registry import offered_tools
+from playground.agent.tool_sources.source import OfferedTool
 from playground.agent.tool_sources.toolbox import tool_schema
 from playground.engine.caller import Caller
 from playground.engine.tool_trial import Trial, try_tool
 from playground.i18n import _
 from playground.keys import SERVICES
-from playground.tools import TOOLS
+from playground.tools import ToolSpec
 from playground.trace.events import Mock
 from playground.ui.controls import files, keys, tool_editor, tool_menu, tool_sources
 from playground.ui.controls.binding import member
@@ -30,7 +31,7 @@ from playground.ui.widgets import bound, explained, literal
 LONGEST_DESCRIPTION = 1500
 
 
-class Bench(BaseModel):
+class ToolsPage(BaseModel):
     tool: str = ""  # the one in view; empty for a new mock
     drafts: dict[str, Draft] = {}  # by the tool that each replaces
 
@@ -49,67 +50,67 @@ def _trials() -> dict[str, Future[Trial]]:
     return trials
 
 
-def _bench(viewer: Viewer) -> Bench:
+def _restored(viewer: Viewer) -> ToolsPage:
     """It is one of the tab's drafts, so it comes back as JSON after a reload."""
-    bench = Bench()
+    state = ToolsPage()
     with suppress(ValidationError):
-        bench = Bench.model_validate(viewer.drafts.get("bench"))
-    drafts.keep("bench", bench)
-    return bench
+        state = ToolsPage.model_validate(viewer.drafts.get("bench"))
+    drafts.keep("bench", state)
+    return state
 
 
 def page(viewer: Viewer) -> None:
     address.write_url(viewer)
-    bench = _bench(viewer)
-    origins = tool_menu.origins(viewer)
-    names = tool_names(viewer.setup, viewer.person)
-    if bench.tool not in names and bench.tool not in bench.drafts:
-        bench.tool = names[0]
+    state = _restored(viewer)
+    offered = offered_tools(viewer.person, viewer.setup.mocks)
+    names = list(offered)
+    if state.tool not in names and state.tool not in state.drafts:
+        state.tool = names[0]
 
     left, right = st.columns([1, 3], gap="medium")
     with left:
-        st.button(_("New mock tool"), icon=":material/add:", width="stretch", on_click=bench.new_mock)
+        st.button(_("New mock tool"), icon=":material/add:", width="stretch", on_click=state.new_mock)
         with st.container(key="tool_list", gap="xsmall"):
             tool_sources.problems(viewer)
-            labels = {name: f"{literal(name)} {origins.get(name, '')}" for name in names}
-            shown = bench.tool if bench.tool in names else None
+            labels = {name: f"{literal(name)} {tool_menu.origin(viewer, offered[name])}" for name in names}
+            shown = state.tool if state.tool in names else None
             # The browser knows its choice by the label, so new labels need a new widget.
             key = f"bench_tool_{zlib.crc32(str(labels).encode())}"
-            binding = bound(key, shown, partial(setattr, bench, "tool"))
-            index = names.index(bench.tool) if binding.pop("value") else None
+            binding = bound(key, shown, partial(setattr, state, "tool"))
+            index = names.index(state.tool) if binding.pop("value") else None
             st.radio(_("Tools"), names, index, labels.__getitem__, label_visibility="collapsed", **binding)
     with right:
         viewer.show_notices()
-        if draft := bench.drafts.get(bench.tool):
-            tool_editor.editor(viewer, draft, bench.close_draft)
+        if draft := state.drafts.get(state.tool):
+            tool_editor.editor(viewer, draft, state.close_draft)
         else:
-            _tool(viewer, bench, bench.tool)
+            _tool(viewer, state, offered[state.tool])
 
 
-def _tool(viewer: Viewer, bench: Bench, name: str) -> None:
-    schema = tool_schema(name, viewer.setup.mocks, viewer.owner, files.in_use(viewer))
+def _tool(viewer: Viewer, state: ToolsPage, tool: OfferedTool) -> None:
+    name = tool.name
+    schema = tool_schema(name, viewer.person, viewer.setup.mocks, files.in_use(viewer))
     mock = next((each for each in viewer.setup.mocks if each.name == name), None)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(literal(name), anchor=False, width="stretch")
         st.toggle(_("Give it to the agent"), **member(viewer, "tools", name, tool_menu.choosable(viewer)))
         if mock:
             draft = partial(Draft.of, mock, viewer.mocks.is_borrowed(name))
-            st.button(_("Edit"), on_click=lambda: bench.drafts.update({name: draft()}))
+            st.button(_("Edit"), on_click=lambda: state.drafts.update({name: draft()}))
             with st.popover(_("Delete"), key=f"delete_{name}"):
                 st.button(_("Delete this mock tool"), on_click=tool_editor.delete, args=[viewer, name])
-    about = _(TOOLS[name].summary) if name in TOOLS else schema.get("description", "")
-    st.text(clip(about, LONGEST_DESCRIPTION))
+    st.text(clip(tool.spec.summary, LONGEST_DESCRIPTION))
     if mock and viewer.mocks.is_borrowed(name):
-        _borrowed(viewer, mock)
+        _offer_to_keep(viewer, mock)
     trial, shown = st.columns(2, gap="medium")
     with shown:
         st.markdown(f"**{_('What a model is told')}**")
         st.code(clip(json_text(schema), LONGEST_SHOWN), "json", wrap_lines=True)
     with trial:
-        _trial(viewer, name, schema.get("parameters", {}))
+        _trial(viewer, name, tool.spec, schema.get("parameters", {}))
 
 
-def _borrowed(viewer: Viewer, mock: Mock) -> None:
+def _offer_to_keep(viewer: Viewer, mock: Mock) -> None:
     own = viewer.mocks.own(mock.name)
 
     def keep() -> None:
@@ -128,22 +129,22 @@ def _borrowed(viewer: Viewer, mock: Mock) -> None:
             st.button(_("Keep it"), on_click=keep)
 
 
-def _trial(viewer: Viewer, name: str, parameters: dict[str, Any]) -> None:
+def _trial(viewer: Viewer, name: str, spec: ToolSpec, parameters: dict[str, Any]) -> None:
     key = f"trial_{name}_{zlib.crc32(json.dumps(parameters).encode())}"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{_('Try it alone')}**", width="stretch")
         as_json = json_switch(key)
     with st.container(key="trial_form"):
         read = arguments_form(key, name, {}, as_json, parameters)
-    spec, loan = TOOLS.get(name), viewer.loan
+    loan = viewer.loan
     if loan and loan.lends_tool(name, viewer.keyring):
         if loan.lending.passcode and not viewer.admitted:
             keys.passcode_box(viewer, loan, "trial")
-    elif spec:
+    else:
         for service in spec.services:
             if SERVICES[service].key_variable:
                 keys.key_box(viewer, service, "trial")
-    if spec and spec.side_effects:
+    if spec.side_effects:
         st.caption(_("A file that is written here is thrown away."))
 
     going = _trials().get(name)
@@ -159,14 +160,14 @@ def _trial(viewer: Viewer, name: str, parameters: dict[str, Any]) -> None:
                 while wait([going], 0.1).not_done:
                     st.session_state.get("viewer")  # where Streamlit lets a click interrupt the script
             with slot.container(key="trial_result", gap="xsmall"):
-                _result(name, going.result())
+                _result(spec, going.result())
 
 
-def _result(name: str, trial: Trial) -> None:
+def _result(spec: ToolSpec, trial: Trial) -> None:
     badge = f":red-badge[{_('Error result')}]" if trial.failed else f":green-badge[{_('Result')}]"
     st.markdown(f"{badge} :gray[{trial.seconds:.2f} s]")
     st.code(clip(trial.text, LONGEST_SHOWN), None, wrap_lines=True)
-    if name in TOOLS and (spec := TOOLS[name]).credit and not trial.failed:
+    if spec.credit and not trial.failed:
         credit = literal(_(spec.credit))
         st.caption(f"[{credit}]({spec.credit_url})" if spec.credit_url else credit)
     if trial.extra:

@@ -8,8 +8,8 @@ from functools import partial
 import htpy as h
 from markupsafe import Markup
 
+from playground.agent.tool_sources.registry import ANYONE, offered_tools
 from playground.i18n import _, ngettext
-from playground.tools import TOOLS
 from playground.trace import events as ev
 from playground.trace.frame import Frame
 from playground.trace.log import Run, Step, Task, Trace
@@ -177,7 +177,8 @@ class Chat:
         ]
 
     def _result(self, position: int, result: ev.Message) -> h.Node:
-        spec = None if result.failed or "edited" in result.marks else TOOLS.get(result.name)
+        tool = offered_tools(ANYONE).get(result.name)
+        spec = tool.spec if tool and not result.failed and "edited" not in result.marks else None
         link = (
             h.a(href=spec.credit_url, target="_blank", rel="noreferrer")
             if spec and spec.credit_url
