@@ -11,8 +11,7 @@ from gettext import GNUTranslations, NullTranslations
 from io import BytesIO
 from pathlib import Path
 
-from babel.messages.mofile import write_mo
-from babel.messages.pofile import read_po
+import polib
 
 LANGUAGES = {"en": "English", "zh": "中文"}
 language: ContextVar[str] = ContextVar("language", default="en")
@@ -26,11 +25,10 @@ def known(locale: str) -> str:
 
 @cache
 def _catalogue(code: str) -> NullTranslations:
-    if code == "en":
-        return NullTranslations()
-    compiled, parts = BytesIO(), sorted((Path(__file__).parent / "locale" / code).glob("*.po"))
-    write_mo(compiled, read_po(BytesIO(b"\n".join(part.read_bytes() for part in parts))))
-    return GNUTranslations(BytesIO(compiled.getvalue()))
+    catalogue = NullTranslations()
+    for part in sorted((Path(__file__).parent / "locale" / code).glob("*.po")):  # English has none
+        catalogue.add_fallback(GNUTranslations(BytesIO(polib.pofile(part, encoding="utf-8").to_binary())))
+    return catalogue
 
 
 def _(text: str, /, **facts: object) -> str:

@@ -2,12 +2,12 @@
 
 import ast
 import re
-from io import BytesIO
 from string import Formatter
 
+import polib
 import pytest
-from babel.messages.pofile import read_po
 
+from playground import i18n
 from tests.driving import ROOT
 
 PACKAGE = ROOT / "playground"
@@ -16,7 +16,7 @@ NOT_FOR_READING = {"Agent Playground", "not exist anymore"}
 
 
 def source_texts():
-    """Found with `ast`, since Babel misses the calls inside f-strings."""
+    """Found with `ast`, which also sees the calls inside f-strings."""
     for path in PACKAGE.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call):
@@ -25,8 +25,12 @@ def source_texts():
                     yield texts
 
 
-def forms(text):
-    return (text,) if isinstance(text, str) else tuple(text)
+def originals(entry):
+    return tuple(filter(None, (entry.msgid, entry.msgid_plural)))
+
+
+def translations(entry):
+    return tuple(entry.msgstr_plural.values()) or (entry.msgstr,)
 
 
 def placeholders(text):
@@ -35,12 +39,11 @@ def placeholders(text):
 
 @pytest.fixture(scope="module")
 def catalogue():
-    parts = (BytesIO(path.read_bytes()) for path in (PACKAGE / "locale" / "zh").glob("*.po"))
-    return [message for part in parts for message in read_po(part, abort_invalid=True) if message.id]
+    return [entry for path in (PACKAGE / "locale" / "zh").glob("*.po") for entry in polib.pofile(path)]
 
 
 def test_the_source_and_the_catalogue_have_the_same_texts(catalogue):
-    assert sorted(set(source_texts())) == sorted(forms(message.id) for message in catalogue)
+    assert sorted(set(source_texts())) == sorted(originals(message) for message in catalogue)
 
 
 def unmarked_sentences(tree):
@@ -80,11 +83,18 @@ def test_the_pages_have_no_text_that_skips_translation():
 
 def test_no_translation_is_empty(catalogue):
     for message in catalogue:
-        assert all(text.strip() for text in forms(message.string)), message.id
-        assert not message.fuzzy, message.id  # a fuzzy one is shown in English
+        assert all(text.strip() for text in translations(message)), message.msgid
+        assert not message.fuzzy, message.msgid  # a fuzzy one is shown in English
 
 
 def test_a_translation_keeps_the_placeholders_and_their_formats(catalogue):
     for message in catalogue:
-        for text in forms(message.string):
-            assert placeholders(text) == placeholders(forms(message.id)[-1]), message.id
+        for text in translations(message):
+            assert placeholders(text) == placeholders(originals(message)[-1]), message.msgid
+
+
+def test_every_part_of_the_catalogue_is_read(catalogue):
+    chinese = i18n._catalogue("zh")
+    for entry in catalogue:
+        read = chinese.ngettext(*originals(entry), 2) if entry.msgid_plural else chinese.gettext(entry.msgid)
+        assert read == translations(entry)[0]

@@ -1,18 +1,53 @@
 import ast
+import os
+import re
+import subprocess
+import sys
 import tomllib
+from importlib import metadata
 
 import pytest
 
+from playground.export.requirements import imports
 from playground.graphs import GRAPHS
 from playground.keys import SERVICES
 from playground.tools import TOOLS
 from tests.driving import ROOT
 
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+
 
 def test_requirements_txt_is_in_step_with_pyproject():
     lines = (ROOT / "requirements.txt").read_text().splitlines()
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert [line for line in lines if not line.startswith("#")] == project["dependencies"]
+    assert [line for line in lines if not line.startswith("#")] == PROJECT["dependencies"]
+
+
+def names(requirements):
+    return {re.match(r"[\w-]+", each)[0].lower().replace("_", "-") for each in requirements}
+
+
+def test_every_import_is_declared_and_an_extra_is_imported_only_by_its_own_files():
+    distributions = metadata.packages_distributions() | {"fastmcp": ["fastmcp"]}  # which brings fastmcp-slim
+    undeclared = []
+    for path in [ROOT / "app.py", *(ROOT / "pages").glob("*.py"), *(ROOT / "playground").rglob("*.py")]:
+        extras = [
+            each for name, each in PROJECT["optional-dependencies"].items() if path.stem.startswith(name)
+        ]
+        declared = names(PROJECT["dependencies"]).union(*map(names, extras))
+        for module in imports(path.read_bytes()) - sys.stdlib_module_names - {"playground"}:
+            if not declared & names(distributions.get(module, [module])):
+                undeclared.append((path.name, module))
+    assert not undeclared
+
+
+def test_a_run_needs_no_extra(tmp_path):
+    program = (
+        "import sys; sys.modules.update(dict.fromkeys(['mcp', 'fastmcp', 'psycopg']));"
+        "import playground.ui.pages.live, playground.ui.pages.tools; from playground.cli import main; main()"
+    )
+    command = [sys.executable, "-c", program, "run", "What is 2 + 2?"]
+    environment = {**os.environ, "PYTHONPATH": str(ROOT), "PLAYGROUND_DATA_DIR": str(tmp_path)}
+    assert "2 + 2 = 4" in subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
 
 
 def test_the_example_env_names_every_key():

@@ -1,13 +1,15 @@
 """The `agent-playground` command, with one module for each of its subcommands."""
 
+import os
 from pathlib import Path
 
 import click
-from babel import default_locale
 
 from playground import i18n
 from playground.cli import export, link, run, serve
 from playground.hosting.setting_names import check_settings
+
+LOCALE_VARIABLES = ("LC_MESSAGES", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LANG")  # the first that is set counts
 
 
 class ServeByDefault(click.Group):
@@ -21,5 +23,5 @@ class ServeByDefault(click.Group):
 @click.version_option(package_name="agent-playground")
 def main() -> None:
     """Watch a LangGraph agent run. With no command, serves the app."""
-    i18n.language.set(i18n.known(default_locale("LC_MESSAGES") or "") or "en")
+    i18n.language.set(i18n.known(next(filter(None, map(os.environ.get, LOCALE_VARIABLES)), "")) or "en")
     check_settings(Path.cwd())

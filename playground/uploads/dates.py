@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import cache
 from typing import NamedTuple
 
 EXCEL_DAYS = range(20_000, 60_000)  # the years 1954 to 2064
@@ -19,6 +18,22 @@ NAMED = (
     re.compile(rf"(?i){WEEKDAY}(?P<day>\d\d?)(?:\.|st|nd|rd|th|er)?[- /]?{NAME},?[- /]?{YEAR}{TIME}"),
     re.compile(rf"(?i){WEEKDAY}{NAME} (?P<day>\d\d?)(?:st|nd|rd|th)?,? {YEAR}{TIME}"),
 )
+# In Dutch, English, French, German, Italian, Portuguese and Spanish.
+MONTH_NAMES = (
+    "ene enero gen gennaio jan janeiro januar januari january janv janvier",
+    "feb febbraio febrero februar februari february fev fevereiro févr février",
+    "maart mar march mars marzo março mrt mrz märz",
+    "abr abril apr april aprile avr avril",
+    "mag maggio mai maio may mayo mei",
+    "giu giugno juin jun june junho juni junio",
+    "juil juillet jul julho juli julio july lug luglio",
+    "ago agosto août aug august augustus",
+    "sep sept september septembre septiembre set setembro settembre",
+    "oct october octobre octubre okt oktober ott ottobre out outubro",
+    "nov november novembre novembro noviembre",
+    "dec december dez dezember dezembro dic dicembre diciembre déc décembre",
+)
+MONTHS = {name: number for number, names in enumerate(MONTH_NAMES, 1) for name in names.split()}
 
 
 class Day(NamedTuple):
@@ -29,18 +44,6 @@ class Day(NamedTuple):
     def order(self) -> str:
         """The order that it proves, if any."""
         return "day_first" if not self.month_first else "month_first" if not self.day_first else ""
-
-
-@cache
-def _months() -> dict[str, int]:
-    from babel.dates import get_month_names
-
-    return {"sept": 9, "mrz": 3} | {
-        name.lower().rstrip("."): number
-        for language in ("nl", "pt", "it", "es", "fr", "de", "en")
-        for width in ("wide", "abbreviated")
-        for number, name in get_month_names(width, locale=language).items()
-    }
 
 
 def _iso(found: re.Match[str], month: str | int, day: str) -> str:
@@ -69,7 +72,7 @@ def day(cell: str) -> Day | None:
         swapped = "" if found["mark"] == "." else _iso(found, found["day"], found["month"])
         read = Day(_iso(found, found["month"], found["day"]), swapped)
     elif found := NAMED[0].fullmatch(cell) or NAMED[1].fullmatch(cell):
-        read = Day(*[_iso(found, _months().get(found["name"].lower(), 0), found["day"])] * 2)
+        read = Day(*[_iso(found, MONTHS.get(found["name"].lower(), 0), found["day"])] * 2)
     return read if any(read) else None
 
 

@@ -4,7 +4,6 @@ import math
 from datetime import UTC, datetime, timedelta, timezone
 
 import streamlit as st
-from babel.dates import format_datetime
 
 from playground.i18n import _
 from playground.models import provider_for
@@ -46,6 +45,12 @@ def page(viewer: Viewer) -> None:
             _row(viewer, listing)
 
 
+def _short_time(at: datetime, language: str) -> str:
+    if language == "zh":
+        return f"{at.year}/{at.month}/{at.day} {at:%H:%M}"
+    return f"{at.month}/{at.day}/{at:%y}, {at.hour % 12 or 12}:{at:%M}\u202f{'AM' if at.hour < 12 else 'PM'}"
+
+
 def _row(viewer: Viewer, listing: Listing) -> None:
     library = viewer.site.library
     zone = timezone(-timedelta(minutes=st.context.timezone_offset or 0))
@@ -53,7 +58,7 @@ def _row(viewer: Viewer, listing: Listing) -> None:
     with st.container(key=f"listing_{listing.id}", border=True, horizontal=True, vertical_alignment="center"):
         reopen = st.button(literal(listing.title), key=f"open_{listing.id}", type="tertiary")
         st.space("stretch")
-        st.caption(format_datetime(updated, "short", locale=viewer.language), width="content")
+        st.caption(_short_time(updated, viewer.language), width="content")
         # The title is in the key, so that a new name closes the popover.
         with (
             st.popover(_("Rename"), key=f"rename_{listing.id}_{hash(listing.title)}"),
