@@ -137,7 +137,7 @@ class Conversation:
                 facts = {"decisions": _rejections(run), "time": time.time(), **self._after(run)}
                 started = ev.RunStarted(action="resume", setup=run.setup, graph=run.started.graph, **facts)
                 self.journal.trace.append(started)
-                self.journal.trace.append(ev.RunEnded(outcome="stopped", at=0))
+                self.journal.trace.append(ev.RunEnded(outcome="stopped", at=0, kept_calls=run.kept_calls))
                 self.journal.changed(save=True)
 
     def take_over(self, recording: Trace) -> None:

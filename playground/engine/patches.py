@@ -1,8 +1,10 @@
-"""Mends for two faults in LangGraph. They rely on its private names, so they stand here and nowhere else.
+"""Mends for three faults in LangGraph. They rely on its private names, so they stand here and nowhere else.
 
 **Answers.** The tool calls of one task share a list of answers, and take them in their order of arrival at
 `interrupt()`. When that order changes on resuming, an answer reaches the wrong tool. So within a run, each
 tool call gets a namespace and a list of its own. An agent that runs inside a tool is thereby kept apart too.
+
+**Results.** A node that starts over makes all its tool calls again. See `kept_calls.py`.
 
 **Durability.** With `durability="sync"`, a graph waits for its last save. An inner graph inherits that
 setting even if it has no checkpointer, and then crashes on a save that it never began.
@@ -11,7 +13,7 @@ setting even if it has no checkpointer, and then crashes on a save that it never
 import dataclasses
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, wraps
@@ -23,18 +25,18 @@ from langgraph._internal._constants import CONFIG_KEY_READ, CONFIG_KEY_SCRATCHPA
 from langgraph.pregel._loop import PregelLoop
 from langgraph.types import _interrupt_id
 
+from playground.engine.kept_calls import Attempt, KeptCalls
+
 
 class _Calls:
     """The tool calls of one run."""
 
-    def __init__(self, answers: Mapping[str, Any]) -> None:
-        self._answers = answers
+    def __init__(self, answers: Mapping[str, Any], kept: KeptCalls) -> None:
+        self._answers, self.kept = answers, kept
         self._counters: dict[tuple[str, str], Iterator[int]] = defaultdict(count)
 
-    def apart(self, task: dict[str, Any], tool: str, call_id: str | None) -> dict[str, Any]:
+    def apart(self, task: dict[str, Any], name: str) -> dict[str, Any]:
         """The task's `configurable`, as one call gets it."""
-        # An id that the node itself made would be another when the node resumes.
-        name = call_id if call_id and _is_in_state(task, call_id) else tool
         place = f"{name} {next(self._counters[task['checkpoint_ns'], name])}".encode(errors="replace")
         # LangGraph takes a part of a namespace that is all digits for a counter, and looks for no node there.
         namespace = f"{task['checkpoint_ns']}|{zlib.crc32(place)}"
@@ -55,37 +57,52 @@ class _Calls:
 _calls: ContextVar[_Calls] = ContextVar("calls")
 
 
-def mend(answers: Mapping[str, Any]) -> None:
+def mend(answers: Mapping[str, Any], kept: KeptCalls) -> None:
     """For the run in the present asyncio task. `answers` has all those of its turn, by interrupt id."""
     _patch()
-    _calls.set(_Calls(answers))
+    _calls.set(_Calls(answers, kept))
 
 
 @cache
 def _patch() -> None:
-    for method in ("run", "arun"):
-        setattr(BaseTool, method, _with_own_answers(getattr(BaseTool, method)))
+    run_tool, arun_tool = BaseTool.run, BaseTool.arun
+
+    @wraps(run_tool)
+    def run(tool: BaseTool, *args: Any, **options: Any) -> Any:
+        if (attempt := _begin(tool, options)).result is None:
+            attempt.result = run_tool(tool, *args, **options)
+        return attempt.result
+
+    @wraps(arun_tool)
+    async def arun(tool: BaseTool, *args: Any, **options: Any) -> Any:
+        if (attempt := _begin(tool, options)).result is None:
+            attempt.result = await arun_tool(tool, *args, **options)
+        return attempt.result
+
+    BaseTool.run, BaseTool.arun = run, arun  # type: ignore[method-assign, assignment]
     PregelLoop._put_checkpoint_fut = _NothingToSave()  # type: ignore[assignment]
 
 
-def _is_in_state(task: dict[str, Any], call_id: str) -> bool:
+def _begin(tool: BaseTool, options: dict[str, Any]) -> Attempt:
+    """Sets the call apart in `options`. Outside one of the playground's runs, it changes nothing."""
+    config, calls = options.get("config") or {}, _calls.get(None)
+    if not calls or CONFIG_KEY_SCRATCHPAD not in (task := config.get("configurable", {})):
+        return Attempt("")
+    # An id that the node itself made would be another when the node resumes, so only the state's count.
+    call = _in_state(task, call_id) if (call_id := options.get("tool_call_id")) else None
+    options["config"] = {**config, "configurable": calls.apart(task, call["id"] if call else tool.name)}
+    if not call:
+        return Attempt("")
+    return calls.kept.begin(task["checkpoint_ns"], call["id"], tool.name, call["args"])
+
+
+def _in_state(task: dict[str, Any], call_id: str) -> dict[str, Any] | None:
     messages = None
     with suppress(KeyError):  # the graph has no such key
         messages = task[CONFIG_KEY_READ](["messages"]).get("messages")
     replies = reversed(messages) if isinstance(messages, list) else ()
-    return any(call["id"] == call_id for reply in replies for call in getattr(reply, "tool_calls", ()))
-
-
-def _with_own_answers(run_tool: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(run_tool)
-    def run(tool: BaseTool, *args: Any, **options: Any) -> Any:
-        config, calls = options.get("config") or {}, _calls.get(None)
-        if calls and CONFIG_KEY_SCRATCHPAD in (task := config.get("configurable", {})):
-            own = calls.apart(task, tool.name, options.get("tool_call_id"))
-            options["config"] = {**config, "configurable": own}
-        return run_tool(tool, *args, **options)
-
-    return run
+    calls = (call for reply in replies for call in getattr(reply, "tool_calls", ()))
+    return next((call for call in calls if call["id"] == call_id), None)
 
 
 class _NothingToSave:

@@ -52,6 +52,7 @@ class Recorder:
         self.targets: dict[str, list[str]] = {}  # where each task leads, by LangGraph's id
         self._reports: list[tuple[str, Report]] = []
         self.drafts = Drafts()
+        self.kept_calls: tuple[str, ...] = ()
         self.finished_before: set[str] = set()  # tasks that an earlier run finished, by LangGraph's id
         self.origins: dict[str, str] = {}  # the checkpoint that each copy was made from
         self._lost: tuple[str, ...] | None = None
@@ -131,8 +132,8 @@ class Recorder:
                 self._add(ev.TaskEnded(task=number, at=self._now(), failed=True))
         by_task = sorted(self.interrupts.values(), key=lambda pair: pair[0])
         interrupts = tuple(interrupt for _task, interrupt in by_task) if outcome == "paused" else ()
-        lost = self._lost or ()
-        self._add(ev.RunEnded(outcome=outcome, at=self._now(), fault=fault, interrupts=interrupts, lost=lost))
+        facts: dict[str, Any] = {"lost": self._lost or (), "kept_calls": self.kept_calls}
+        self._add(ev.RunEnded(outcome=outcome, at=self._now(), fault=fault, interrupts=interrupts, **facts))
 
     def read(self, mode: str, namespace: str, data: Any) -> None:
         if mode == "checkpoints":

@@ -17,6 +17,7 @@ from playground.agent.inputs import graph_input
 from playground.agent.messages import closing_results, revive
 from playground.agent.wrappers import switches
 from playground.engine.forks import Fork, Update
+from playground.engine.kept_calls import KeptCalls
 from playground.engine.launch import Launch
 from playground.engine.model_calls import ModelCalls
 from playground.engine.patches import mend
@@ -27,6 +28,7 @@ from playground.engine.seeding import seed
 from playground.engine.siblings import Siblings
 from playground.engine.threads import remembered
 from playground.refusal import Refusal
+from playground.storage.checkpoints import ANSWERS, NOT_OUTPUT
 from playground.trace import events as ev
 from playground.trace.frame import unanswered
 
@@ -54,9 +56,11 @@ class Runner:
         self.refusals: Sequence[Refusal] = budget.refusals if budget else ()
         thread = f"{self.conversation}:{self.recorder.thread}"
         self._fork = Fork(self.graph, self.recorder, thread, self.forgets_answers, self.update)
+        self._calls = KeptCalls()
 
     async def finish(self) -> Ending:
         self.model_calls, saver = ModelCalls(self.recorder), self.graph.checkpointer
+        await self._load_kept_calls()
         saver.heads, saver.on_writes, saver.on_finished = {}, self._note_writes, self._note_finished
         if self.run.started.action != "ask":
             await self._prepare()  # out of a stop's reach, or a branch could lack its edit
@@ -75,6 +79,21 @@ class Runner:
             if found and (limit := int(found[1])) != self.run.setup.step_limit:
                 return "step_limit", ev.Fault(code="inner_step_limit", facts={"limit": limit})
             return "step_limit", None
+        finally:
+            self._save_kept_calls()
+
+    async def _load_kept_calls(self) -> None:
+        started, base = self.run.started, self.run.base
+        if started.action not in ("resume", "retry") or started.parent is None or not base:
+            return
+        if ids := self.trace.runs[started.parent].kept_calls:
+            await self._calls.load(self.graph.checkpointer, self._fork.address_of(base), ids)
+
+    def _save_kept_calls(self) -> None:
+        if self.run.state and self._calls.to_keep():
+            saver, address = self.graph.checkpointer, self._fork.address_of(self.run.state)
+            waiting = {call.id for call in self.recorder.frame.waiting_calls}
+            self.recorder.kept_calls = tuple(self._calls.save(saver, address, self.run.number, waiting))
 
     async def _prepare(self) -> None:
         assert self.run.base
@@ -87,7 +106,7 @@ class Runner:
     async def _work(self) -> Ending:
         setup, started, frame = self.run.setup, self.run.started, self.recorder.frame
         switches.set((setup, started.decisions))
-        mend({id: answer for run in self.run.turn for id, answer in run.started.answers.items()})
+        mend({id: answer for run in self.run.turn for id, answer in run.started.answers.items()}, self._calls)
         if self.launch.ticket:
             await self.launch.ticket.wait()
         saver = self.graph.checkpointer
@@ -97,7 +116,9 @@ class Runner:
 
         if not self._next or frame.steps_done >= setup.step_limit:
             return self._ending()
-        undecided = [call for call in frame.waiting_calls if call.id not in started.decisions]
+        undecided = [
+            call for call in frame.waiting_calls if call.id not in {*started.decisions, *self._calls.ids}
+        ]
         if setup.approve and undecided and not self.answers:
             return "paused", None
         # On resuming, LangGraph counts afresh and allows two steps more. `_stream` keeps the true count.
@@ -114,6 +135,8 @@ class Runner:
 
     def _note_writes(self, task: str, writes: Sequence[tuple[str, Any]]) -> None:
         self.recorder.targets[task] = targets_of(writes)
+        if not any(channel in NOT_OUTPUT and channel != ANSWERS for channel, _value in writes):
+            self._calls.forget(task)
 
     def _note_finished(self, task: str, writes: Sequence[tuple[str, Any]]) -> None:
         self._note_writes(task, writes)
@@ -149,9 +172,8 @@ class Runner:
         # As a LangGraph server does, for graphs that read their context from the config.
         context = self.launch.context
         configurable = (context if isinstance(context, dict) else {}) | address["configurable"]
-        config = {"configurable": configurable, "callbacks": [self.model_calls]}
-        if self._runs_users_code:  # a built-in graph has no node that runs in a thread
-            config["callbacks"] = [self.model_calls, Siblings(self.run.topology)]
+        siblings = Siblings(self.run.topology, holds_nodes=self._runs_users_code)
+        config = {"configurable": configurable, "callbacks": [self.model_calls, siblings]}
         # A limit that is passed in would override those that subgraphs, or a server's graph, have set.
         shape = self.launch.shape
         is_the_graphs = shape.has_inner_limits and setup.step_limit == shape.step_limit

@@ -27,8 +27,9 @@ def node_namespace(callback: dict[str, Any]) -> str:
 class Siblings(BaseCallbackHandler):
     run_inline = True
 
-    def __init__(self, topology: Topology) -> None:
-        self._loop, self._topology = asyncio.get_running_loop(), topology
+    def __init__(self, topology: Topology, holds_nodes: bool) -> None:
+        """Only a graph that may have a node in a thread needs `holds_nodes`."""
+        self._loop, self._topology, self._holds_nodes = asyncio.get_running_loop(), topology, holds_nodes
         self._nodes: dict[UUID, str] = {}  # each node's id in the topology
         self._running: dict[UUID, UUID | None] = {}  # each node and tool call, with its parent
 
@@ -51,7 +52,7 @@ class Siblings(BaseCallbackHandler):
         # LangGraph itself lets the other nodes finish when one pauses, or has an error handler.
         is_handled = run_id in self._nodes and self._topology.has_handler(self._nodes[run_id])
         is_fault = isinstance(error, Exception) and not isinstance(error, GraphBubbleUp)
-        await self._leave(run_id, is_fault and not is_handled)
+        await self._leave(run_id, self._holds_nodes and is_fault and not is_handled)
 
     async def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         await self._leave(run_id, isinstance(error, Exception))

@@ -15,8 +15,9 @@ from playground.storage.serializer import AnyValues, PoolingSerializer
 from playground.storage.store import Store
 
 PLACE = ("thread_id", "checkpoint_ns", "checkpoint_id")
-ERROR, ANSWERS = "__error__", "__resume__"
-NOT_OUTPUT = (ERROR, "__error_source_node__", "__interrupt__", ANSWERS)  # any other write finishes its task
+ERROR, ANSWERS, KEPT_CALLS = "__error__", "__resume__", "__kept_calls__"
+# Any other write finishes its task.
+NOT_OUTPUT = (ERROR, "__error_source_node__", "__interrupt__", ANSWERS, KEPT_CALLS)
 
 
 class Checkpointer(BaseCheckpointSaver[str]):

@@ -247,6 +247,7 @@ class RunEnded(Record):
     fault: Fault | None = None
     interrupts: tuple[Interrupt, ...] = ()
     lost: tuple[str, ...] = ()  # state keys whose unsaved values were gone when the run began
+    kept_calls: tuple[str, ...] = ()  # finished calls of an unfinished node, which are not made again
 
 
 Event = Annotated[

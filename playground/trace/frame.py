@@ -153,6 +153,7 @@ class Frame:
         """The calls that the next step would make. An earlier attempt at it may have finished some."""
         begun = self.closing_run.open_tasks if self.closing_run else []
         done = {call for task in begun if task.ended for call in task.ended.calls}
+        done.update(self.closing_run.kept_calls if self.closing_run else ())
         tool_nodes = {node.id for node in self.topology.nodes if node.kind == "tool"}
         return [
             call

@@ -126,6 +126,11 @@ class Run:
         return bool(self.ended and self.ended.outcome == "paused" and not self.successor)
 
     @property
+    def kept_calls(self) -> tuple[str, ...]:
+        """A recording has the ids, but not the results."""
+        return self.ended.kept_calls if self.ended and not self.started.recorded else ()
+
+    @property
     def has_advanced(self) -> bool:
         """Whether it finished a step of the graph, or of a subgraph."""
         return any(step.is_work and step.finished for step in (*self.steps, *self.inner))

@@ -163,4 +163,4 @@ graph.add_node(ToolNode(tools, handle_tool_errors=False)).add_edge("a", "tools")
     write({"mine.py": HEAD + source})
     agent = OwnDriver(library, add_file("mine.py:graph"))
     assert agent.ask(HELLO).outcome == "error"
-    assert whatif.begun(agent.frame) == ([], ["pay", "ship"])
+    assert whatif.begun(agent.frame) == ([], ["ship"])

@@ -177,7 +177,7 @@ def tools_after(frame: Frame) -> list[str]:
 def begun(frame: Frame) -> tuple[list[str], list[str]]:
     """What an unfinished step repeats: tools of the playground's, and the tools and nodes of an own graph.
 
-    LangGraph keeps no result of a node until all its calls are done, and Stop cannot end a node's thread.
+    A call that was cut short may have done its work, and Stop cannot end a node's thread.
     """
     calls = [call.name for call in frame.waiting_calls]
     if not find_graph(frame.step.run.setup.graph).runs_users_code:
