@@ -1,4 +1,4 @@
-// Reads the feed's four layers from their hidden elements. `ui/feed.py` describes them.
+// Reads the feed's four layers from their hidden elements. `ui/browser/feed.py` describes them.
 
 class Feed {
   layers = {};
