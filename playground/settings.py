@@ -2,15 +2,25 @@
 
 import io
 import os
-import re
 import time
 import tomllib
-from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
+from typing import Annotated, Any
 
 import chardet
 from dotenv import dotenv_values
 from platformdirs import user_data_path
+from pydantic import (
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from playground.refusal import Refusal
 from playground.tools import DEFAULT_TOOLS
@@ -29,11 +39,91 @@ DEFAULT_SETUP = Setup(
     system_prompt="You are a helpful assistant. Use the tools when they help. Answer in the user's language.",
 )
 
+PREFIX = "PLAYGROUND_"
+_BAD = object()  # stands in a setting whose value was refused
+
+
+def _written_as(pattern: str) -> BeforeValidator:
+    """pydantic alone would read "2.000" as 2, where the host may have meant 2,000."""
+    return BeforeValidator(TypeAdapter(Annotated[str, Field(pattern=f"^{pattern}$")]).validate_python)
+
+
+Duration = Annotated[float, Field(gt=0), _written_as(r"[0-9]{1,6}(\.[0-9]+)?")]
+Whole = Annotated[int, _written_as("[0-9]{1,9}")]
+Count = Annotated[Whole, Field(ge=1)]
+
+
+class Settings(BaseSettings):
+    """Every `PLAYGROUND_` variable. Get them with `current_settings`. A blank one has its default.
+
+    A bad value raises a `Refusal` when that one setting is read, so it spoils only what depends on it.
+    """
+
+    model_config = SettingsConfigDict(
+        alias_generator=lambda name: PREFIX + name.upper(), case_sensitive=True, validate_default=False
+    )
+
+    mode: str = ""
+    proxies: Whole = 0  # between a visitor and this server
+    data_dir: str = ""
+    database_url: str = Field(default="", repr=False)
+    lessons_dir: str = ""
+    demo_token_ms: Count = 35
+
+    stall_seconds: Duration = 90  # of silence from a model
+    reply_seconds: Duration = 900  # for one reply of a model
+    tool_seconds: Duration = 60  # for an MCP server to start or to answer, and for a tool that is tried alone
+
+    visitor_hours: Duration = 24
+    visitor_runs: Count = 40  # going at once in one process, of all visitors together
+    visitor_mb: Count = 10
+    all_visitors_mb: Count = 2000
+
+    lend_models: str = ""
+    lend_tools: str = ""
+    lend_passcode: str = Field(default="", repr=False)
+    lend_simultaneous: Count = 30  # as many as a class
+    lend_calls_per_visitor: Count = 50  # in a UTC day
+    lend_calls_per_address: Count | None = Field(default=None, examples=[250])
+    lend_calls_per_day: Count = 1000
+    lend_max_steps: Count = 12
+    lend_max_output_tokens: Count = 2000
+    lend_max_question: Count = 2000  # characters
+    lend_max_context: Count = 60_000  # characters in one request, with its prompt, history and tools
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _mark_if_bad(cls, text: str, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        try:
+            return validate(text.strip()) if text.strip() else cls.model_fields[str(info.field_name)].default
+        except ValidationError:
+            return _BAD
+
+    def __getattribute__(self, name: str) -> Any:
+        if (value := super().__getattribute__(name)) is _BAD:
+            field = Settings.model_fields[name]
+            example = field.examples[0] if field.examples else field.default
+            raise Refusal("bad_variable", variable=PREFIX + name.upper(), example=str(example))
+        return value
+
+
+DEFAULTS = Settings.model_construct()
+
+
+def current_settings() -> Settings:
+    return _read_settings(*(os.environ.get(PREFIX + name.upper()) for name in Settings.model_fields))
+
+
+@lru_cache(maxsize=1)
+def _read_settings(*_values: str | None) -> Settings:
+    """Reading takes a millisecond and a turn asks often, so it is done again only when a value changes."""
+    return Settings()
+
 
 def load_environment(folder: Path) -> None:
     """Add the folder's secrets and `.env` to the environment, where LangSmith and graphs also look."""
-    for name in [name for name in os.environ if name.upper().startswith("PLAYGROUND_")]:
-        _add_variable(name, os.environ[name])  # for its spelling in capitals
+    for name in [name for name in os.environ if name.upper().startswith(PREFIX)]:
+        _add_variable(name, os.environ[name])  # which also sets the name in capitals
     found: dict[str, tuple[Path, object]] = {}
     try:
         for path, read in ((folder / DOTENV, read_dotenv), (folder / SECRETS, read_secrets)):
@@ -78,45 +168,8 @@ def read_secrets(path: Path) -> dict[str, object]:
 
 
 def data_dir() -> Path:
-    chosen = os.environ.get("PLAYGROUND_DATA_DIR", "").strip()
+    chosen = current_settings().data_dir
     return Path(chosen).expanduser() if chosen else user_data_path("agent-playground", appauthor=False)
-
-
-def stall_seconds() -> float:
-    return _positive_number("PLAYGROUND_STALL_SECONDS", "90")
-
-
-def reply_seconds() -> float:
-    """How long one reply of a model may go on."""
-    return _positive_number("PLAYGROUND_REPLY_SECONDS", "900")
-
-
-def tool_seconds() -> float:
-    """How long an MCP server may take to start or to answer, and a tool that is tried alone."""
-    return _positive_number("PLAYGROUND_TOOL_SECONDS", "60")
-
-
-def visitor_hours() -> float:
-    return _positive_number("PLAYGROUND_VISITOR_HOURS", "24")
-
-
-def visitor_runs() -> int:
-    """How many runs all visitors together may have going in one process."""
-    return whole_number(os.environ, "PLAYGROUND_VISITOR_RUNS", 40)
-
-
-def _positive_number(variable: str, default: str) -> float:
-    chosen = os.environ.get(variable, "").strip() or default
-    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", chosen) or not float(chosen):
-        raise Refusal("bad_variable", variable=variable, example=default)
-    return float(chosen)
-
-
-def whole_number(environ: Mapping[str, str], variable: str, default: int, least: int = 1) -> int:
-    chosen = environ.get(variable, "").strip() or str(default)
-    if not re.fullmatch(r"[0-9]{1,9}", chosen) or int(chosen) < least:
-        raise Refusal("bad_variable", variable=variable, example=str(default))
-    return int(chosen)
 
 
 def utc_day(seconds: float) -> str:

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from playground.refusal import Refusal
-from playground.settings import MAX_TEXT, checked_text, data_dir, load_environment, stall_seconds
+from playground.settings import MAX_TEXT, checked_text, current_settings, data_dir, load_environment
 
 KEY = "sk-0123456789abcdef"
 
@@ -71,11 +71,27 @@ def test_the_data_folder_can_be_chosen(tmp_path):
     assert data_dir() == tmp_path / "talks"
 
 
-@pytest.mark.parametrize("text", ["0", "-1", "soon", "nan", "inf"])
+@pytest.mark.parametrize("text", ["0", "-1", "soon", "nan", "inf", "1e3"])
 def test_a_stall_time_must_be_a_positive_number(text):
     os.environ["PLAYGROUND_STALL_SECONDS"] = text
     with pytest.raises(Refusal, match="bad_variable"):
-        stall_seconds()
+        _ = current_settings().stall_seconds
+
+
+def test_a_bad_value_spoils_only_its_own_setting_and_a_blank_one_is_the_default():
+    os.environ.update(
+        PLAYGROUND_VISITOR_MB="2.000", PLAYGROUND_VISITOR_RUNS=" 7 ", PLAYGROUND_TOOL_SECONDS=" "
+    )
+    settings = current_settings()
+    assert (settings.visitor_runs, settings.tool_seconds) == (7, 60)
+    with pytest.raises(Refusal) as refused:
+        _ = settings.visitor_mb
+    assert refused.value.facts == {"variable": "PLAYGROUND_VISITOR_MB", "example": "10"}
+
+
+def test_a_name_in_small_letters_does_not_outrank_the_one_in_capitals():
+    os.environ.update(PLAYGROUND_MODE="public", playground_mode="local")
+    assert current_settings().mode == "public"
 
 
 def test_text_is_limited_in_length_and_made_storable():

@@ -17,7 +17,12 @@ from playground.agent.wrappers import wrap_model
 from playground.keys import Keyring
 from playground.models import build_model, faults, provider_for
 from playground.refusal import Refusal
-from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT, checked_text, reply_seconds, stall_seconds
+from playground.settings import (
+    DEFAULT_SETUP,
+    MAX_STEP_LIMIT,
+    checked_text,
+    current_settings,
+)
 from playground.trace.events import Fault, Setup, Topology
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
@@ -41,8 +46,8 @@ def build_graph(
         temperature=setup.temperature,
         thinking=setup.thinking,
         pace=pace,
-        stall_seconds=stall_seconds(),
-        reply_seconds=reply_seconds(),
+        stall_seconds=current_settings().stall_seconds,
+        reply_seconds=current_settings().reply_seconds,
         steady_messages=not source.runs_users_code,
         on_request=on_request,
     )

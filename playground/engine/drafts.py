@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from langchain_core.messages import BaseMessage
 
 from playground.refusal import Refusal
-from playground.settings import MAX_RESULT, reply_seconds
+from playground.settings import MAX_RESULT, current_settings
 from playground.trace.events import Draft
 
 
@@ -20,7 +20,7 @@ class Stream:
     is_shown: bool = True
     is_limited: bool = False  # by the playground's own client, which also knows a model's pace
     length: int = 0
-    deadline: float = field(default_factory=lambda: time.monotonic() + reply_seconds())
+    deadline: float = field(default_factory=lambda: time.monotonic() + current_settings().reply_seconds)
 
     def add(self, chunk: BaseMessage) -> bool:
         """Whether the chunk has anything to show. Refuses a reply that does not end."""

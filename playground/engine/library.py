@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from playground.engine.conversation import Conversation
 from playground.refusal import Refusal
-from playground.settings import utc_day, visitor_hours
+from playground.settings import current_settings, utc_day
 from playground.storage.memories import expire_memories
 from playground.storage.owners import discreetly
 from playground.storage.preferences import expire_preferences
@@ -56,7 +56,7 @@ class Library:
 
     def expire(self, now: float | None = None) -> None:
         """Delete what visitors have left unused for too long. Most calls return at once."""
-        now, kept_seconds = now or time.time(), visitor_hours() * 3600
+        now, kept_seconds = now or time.time(), current_settings().visitor_hours * 3600
         with self._lock:
             if now - self._expired_at < min(EXPIRY_SECONDS, kept_seconds):
                 return

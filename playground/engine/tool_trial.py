@@ -24,7 +24,7 @@ from playground.engine.conversation import Conversation
 from playground.hosting import queue
 from playground.loop import shared_loop
 from playground.refusal import Refusal
-from playground.settings import tool_seconds
+from playground.settings import current_settings
 from playground.trace.events import Setup
 from playground.uploads.folder import Uploads
 
@@ -42,7 +42,7 @@ def try_tool(
 ) -> Future[Trial]:
     """Begins the call. Any file that it writes is thrown away, and the conversation is not changed."""
     setup = Setup(graph="tool_node", tools=(name,), mocks=caller.setup.mocks)
-    person, seconds = caller.person, tool_seconds()
+    person, seconds = caller.person, current_settings().tool_seconds
     budget, uploads = budget_of(person, setup), Uploads(conversation.store.folder, person.id).in_use()
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))

@@ -6,7 +6,6 @@ app's port reaches. Any other browser gets it from a link in the terminal.
 """
 
 import ipaddress
-import os
 import re
 import secrets
 import tempfile
@@ -17,6 +16,8 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingTCPServer
 from urllib.parse import urlsplit
+
+from playground.settings import current_settings
 
 FORWARDING = (
     "forwarded",
@@ -32,7 +33,7 @@ SECRET_FILE = "owner-secret"
 
 
 def mode() -> str:
-    return os.environ.get("PLAYGROUND_MODE", "").strip().lower()
+    return current_settings().mode.lower()
 
 
 def is_owner(offered: Iterable[str], secret: str) -> bool:

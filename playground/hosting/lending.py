@@ -1,6 +1,6 @@
 """The host's keys, lent to visitors: what is lent, on what terms, and how much of it is left today.
 
-The unit of a budget is one call to a lent model or tool. `agent.borrowing` holds a run to these terms.
+The unit of a budget is one call to a lent model or tool. `agent.budget` holds a run to these terms.
 """
 
 import hashlib
@@ -17,7 +17,7 @@ from playground.hosting.addresses import UNKNOWN, budget_name
 from playground.keys import SERVICES, Keyring
 from playground.models import model_choices, normalise, provider_for
 from playground.refusal import Refusal
-from playground.settings import utc_day, whole_number
+from playground.settings import DEFAULTS, current_settings, utc_day
 from playground.storage.owners import discreetly
 from playground.storage.store import EVERYONE, Budget, Store
 from playground.tools import TOOLS
@@ -30,7 +30,7 @@ LIMITS = (
 # Wrong passcodes from one address, and from all. The first leaves room for a class's typing mistakes.
 WRONG_GUESSES, WRONG_GUESSES_IN_ALL, GUESSING_SECONDS = 20, 200, 60
 
-# The time and network of each. They are kept for the whole process, since a guesser can open many sessions.
+# The time and network of each wrong guess, for the whole process, since a guesser can open many sessions.
 _wrong_guesses: deque[tuple[float, str]] = deque(maxlen=WRONG_GUESSES_IN_ALL)
 _guessing = threading.Lock()
 
@@ -40,15 +40,15 @@ class Lending:
     models: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
     passcode: str = field(default="", repr=False)
-    calls_per_visitor: int = 50  # in a UTC day
-    calls_per_day: int = 1000
-    simultaneous: int = 30  # as many as a class
-    max_steps: int = 12
-    max_output_tokens: int = 2000
-    max_question: int = 2000  # characters
-    max_context: int = 60_000  # characters in one request, with its prompt, history and tools
+    calls_per_visitor: int = DEFAULTS.lend_calls_per_visitor
+    calls_per_day: int = DEFAULTS.lend_calls_per_day
+    simultaneous: int = DEFAULTS.lend_simultaneous
+    max_steps: int = DEFAULTS.lend_max_steps
+    max_output_tokens: int = DEFAULTS.lend_max_output_tokens
+    max_question: int = DEFAULTS.lend_max_question
+    max_context: int = DEFAULTS.lend_max_context
     calls_per_address: int = 0  # 0 for the default of `address_share`
-    proxies: int = 0  # between a visitor and this server
+    proxies: int = DEFAULTS.proxies
 
     @property
     def address_share(self) -> int:
@@ -72,33 +72,29 @@ class Lending:
 
 
 def _digest(passcode: str) -> bytes:
-    """Of one length, and the same for the full-width letters of a Chinese keyboard."""
+    """Digests have one length, to compare in constant time. Full-width letters count as plain ones."""
     return hashlib.sha256(unicodedata.normalize("NFKC", passcode).strip().encode(errors="replace")).digest()
 
 
-def read_lending(environ: Mapping[str, str]) -> Lending | None:
+def read_lending() -> Lending | None:
     """None when nothing is lent. Models and tools that need no key are free anyway, and are left out."""
-    models = [name for name in map(_model, _names(environ, "MODELS")) if provider_for(name).service]
-    tools = [name for name in map(_tool, _names(environ, "TOOLS")) if _keyed_services(name)]
+    settings = current_settings()
+    models = [name for name in map(_model, _names(settings.lend_models)) if provider_for(name).service]
+    tools = [name for name in map(_tool, _names(settings.lend_tools)) if _keyed_services(name)]
     if not models and not tools:
         return None
     return Lending(
         tuple(dict.fromkeys(models)),
         tuple(dict.fromkeys(tools)),
-        environ.get(f"{PREFIX}PASSCODE", "").strip(),
-        calls_per_address=_calls_per_address(environ),
-        proxies=whole_number(environ, "PLAYGROUND_PROXIES", 0, least=0),
-        **{name: whole_number(environ, PREFIX + name.upper(), getattr(Lending, name)) for name in LIMITS},
+        settings.lend_passcode,
+        calls_per_address=settings.lend_calls_per_address or 0,
+        proxies=settings.proxies,
+        **{name: getattr(settings, f"lend_{name}") for name in LIMITS},
     )
 
 
-def _calls_per_address(environ: Mapping[str, str]) -> int:
-    variable = f"{PREFIX}CALLS_PER_ADDRESS"
-    return whole_number(environ, variable, 250) if environ.get(variable, "").strip() else 0
-
-
-def _names(environ: Mapping[str, str], what: str) -> list[str]:
-    text = re.sub(r"\s*[:：]\s*", ":", environ.get(PREFIX + what, ""))
+def _names(text: str) -> list[str]:
+    text = re.sub(r"\s*[:：]\s*", ":", text)
     return re.findall(r"""[^\s,;，；、\[\]"']+""", text)
 
 

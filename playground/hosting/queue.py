@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 
 from playground.hosting.lending import Loan
 from playground.refusal import Refusal
-from playground.settings import visitor_runs
+from playground.settings import current_settings
 from playground.storage.owners import LOCAL_OWNER, for_visitor
 
 RUNS_EACH = 3  # going at once, so that one visitor's tabs cannot take every place
@@ -97,7 +97,7 @@ class Queue:
         if owner == LOCAL_OWNER:
             return ticket
         with self._lock:
-            self._places = visitor_runs()
+            self._places = current_settings().visitor_runs
             if sum(other.owner == owner for other in self._going + self._waiting) >= TICKETS_EACH:
                 raise Refusal("too_many_runs", limit=TICKETS_EACH)
             if sum(bool(other.loan) == bool(loan) for other in self._waiting) >= LONGEST_LINE:

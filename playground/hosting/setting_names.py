@@ -16,18 +16,10 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 
 from playground.refusal import Refusal
-from playground.settings import DOTENV, SECRETS, read_config, read_dotenv, read_secrets
+from playground.settings import DOTENV, PREFIX, SECRETS, Settings, read_config, read_dotenv, read_secrets
 from playground.wording import word
 
-PREFIX = "PLAYGROUND_"
-KNOWN = (
-    *("MODE", "PROXIES", "DATA_DIR", "DATABASE_URL", "LESSONS_DIR", "DEMO_TOKEN_MS"),
-    *("STALL_SECONDS", "REPLY_SECONDS", "TOOL_SECONDS"),
-    *("VISITOR_HOURS", "VISITOR_RUNS", "VISITOR_MB", "ALL_VISITORS_MB"),
-    *("LEND_MODELS", "LEND_TOOLS", "LEND_PASSCODE", "LEND_SIMULTANEOUS"),
-    *("LEND_CALLS_PER_VISITOR", "LEND_CALLS_PER_ADDRESS", "LEND_CALLS_PER_DAY"),
-    *("LEND_MAX_STEPS", "LEND_MAX_OUTPUT_TOKENS", "LEND_MAX_QUESTION", "LEND_MAX_CONTEXT"),
-)
+KNOWN = tuple(name.upper() for name in Settings.model_fields)
 # The tests' own variable, and those that Kubernetes sets for a service which is named "playground".
 NOT_OURS = r"PLAYGROUND_(TEST_DATABASE_URL|(\w+_)?(SERVICE_(HOST|PORT\w*)|PORT_\d+_(TCP|UDP)\w*))"
 
@@ -90,13 +82,13 @@ def _unread_lines(dotenv: str) -> Iterator[Refusal]:
 
 
 def _go_public() -> Refusal:
-    """The host may have meant that nobody is the owner."""
+    """Treat everyone as a visitor, since the mistyped setting may have been meant to do that."""
     os.environ["PLAYGROUND_MODE"] = "public"
     return Refusal("mode_in_doubt")
 
 
 def _is_meant_for_us(name: str) -> bool:
-    """Also one whose prefix is mistyped, or is left out as in docs/limits.md."""
+    """Whether the name is ours, even with its prefix mistyped, or left out as in docs/limits.md."""
     if re.fullmatch(NOT_OURS, name):
         return False
     if re.match(r"(AGENT[-_]?)?PLAYGROUND[-_.]", name) or (name.startswith("LEND_") and name in KNOWN):

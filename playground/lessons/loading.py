@@ -13,6 +13,7 @@ from types import ModuleType
 from playground.agent.choices import READERS, read_setup
 from playground.lessons.lesson import Lesson, Text
 from playground.refusal import Refusal
+from playground.settings import current_settings
 
 BUILT_IN = Path(__file__).parent / "course"
 VARIABLE = "PLAYGROUND_LESSONS_DIR"
@@ -22,7 +23,7 @@ TABS = ("step", "request", "code")
 
 def course() -> tuple[dict[str, Lesson], list[Refusal]]:
     """The lessons by slug, and a refusal for each broken file. A teacher's slug may replace one of ours."""
-    return _course(os.environ.get(VARIABLE, "").strip())
+    return _course(current_settings().lessons_dir)
 
 
 @cache

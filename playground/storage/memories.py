@@ -18,7 +18,7 @@ from langgraph.store.base import (
 )
 from langgraph.store.sqlite import SqliteStore
 
-from playground.settings import visitor_hours
+from playground.settings import current_settings
 from playground.storage.owners import LOCAL_OWNER, discreetly
 from playground.storage.quota import MEMORIES, mark_changed
 from playground.storage.store import Store
@@ -91,7 +91,7 @@ class Memories(BaseStore):
                 match_conditions=tuple(conditions), max_depth=op.max_depth and op.max_depth + 1
             )
         if isinstance(op, PutOp) and self._owner != LOCAL_OWNER:
-            op = op._replace(ttl=visitor_hours() * 60)
+            op = op._replace(ttl=current_settings().visitor_hours * 60)
         return op._replace(namespace=own + op.namespace)
 
 

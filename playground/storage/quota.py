@@ -4,11 +4,10 @@ The `sizes` table has a row for each part of what a visitor stores: a conversati
 their preferences. A writer only marks its part as changed, and the next check measures the parts so marked.
 """
 
-import os
 from dataclasses import dataclass
 
 from playground.refusal import Refusal
-from playground.settings import whole_number
+from playground.settings import current_settings
 from playground.storage.database import Database, Queries
 from playground.storage.owners import LOCAL_OWNER, discreetly
 
@@ -27,9 +26,9 @@ class Usage:
     everyones: int
 
     def check(self, adding: int = 0) -> None:
-        if self.own + adding >= (limit := whole_number(os.environ, "PLAYGROUND_VISITOR_MB", 10)) * MB:
+        if self.own + adding >= (limit := current_settings().visitor_mb) * MB:
             raise Refusal("visitor_storage_full", limit=limit)
-        limit = whole_number(os.environ, "PLAYGROUND_ALL_VISITORS_MB", 2000)
+        limit = current_settings().all_visitors_mb
         if self.everyones + adding >= limit * MB:
             raise Refusal("server_storage_full", limit=limit)
 

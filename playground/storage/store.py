@@ -3,7 +3,6 @@
 The SQL here runs on SQLite and on PostgreSQL. LangGraph's tables are beside ours (see `checkpoints`).
 """
 
-import os
 import re
 import shutil
 import time
@@ -17,7 +16,7 @@ from typing import Any
 from pydantic import JsonValue, ValidationError
 
 from playground.refusal import Refusal
-from playground.settings import data_dir
+from playground.settings import current_settings, data_dir
 from playground.storage.database import Database
 from playground.storage.owners import LOCAL_OWNER, discreetly
 from playground.storage.quota import Quota, mark_changed
@@ -208,4 +207,4 @@ def _postgres(url: str, workspaces: Path) -> Database:
 
 def open_store() -> Store:
     """SQLite in the data folder, unless the environment names a PostgreSQL database."""
-    return Store(data_dir(), url=os.environ.get("PLAYGROUND_DATABASE_URL", "").strip())
+    return Store(data_dir(), url=current_settings().database_url)

@@ -3,6 +3,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
@@ -50,9 +51,14 @@ def visitor(library, chat, tavily):
     return arrive
 
 
+def lending_with(variables):
+    with patch.object(os, "environ", variables):
+        return read_lending()
+
+
 def test_nothing_is_lent_unless_it_is_named():
-    assert read_lending({"DEEPSEEK_API_KEY": "sk-0123456789", "PLAYGROUND_LEND_PASSCODE": "x"}) is None
-    assert read_lending({"PLAYGROUND_LEND_MODELS": " demo, ", "PLAYGROUND_LEND_TOOLS": "calculate"}) is None
+    assert lending_with({"DEEPSEEK_API_KEY": "sk-0123456789", "PLAYGROUND_LEND_PASSCODE": "x"}) is None
+    assert lending_with({"PLAYGROUND_LEND_MODELS": " demo, ", "PLAYGROUND_LEND_TOOLS": "calculate"}) is None
 
 
 def test_the_terms_are_read_from_secrets_as_people_write_them(tmp_path, monkeypatch):
@@ -65,7 +71,7 @@ def test_the_terms_are_read_from_secrets_as_people_write_them(tmp_path, monkeypa
         PLAYGROUND_LEND_CALLS_PER_DAY = 7
     """)
     load_environment(tmp_path)
-    read = read_lending(os.environ)
+    read = read_lending()
     models = (MODEL, "qwen:qwen-plus", "openai:Qwen/Qwen3-8B")
     assert read == Lending(models, ("tavily_search", "bocha_search"), "314159", calls_per_day=7)
     assert "314159" not in repr(read)
@@ -80,7 +86,7 @@ def test_the_terms_are_read_from_secrets_as_people_write_them(tmp_path, monkeypa
 )
 def test_a_bad_value_is_named(name, value):
     with pytest.raises(Refusal, match=f"bad_variable.*PLAYGROUND_LEND_{name}"):
-        read_lending({"PLAYGROUND_LEND_MODELS": MODEL, f"PLAYGROUND_LEND_{name}": value})
+        lending_with({"PLAYGROUND_LEND_MODELS": MODEL, f"PLAYGROUND_LEND_{name}": value})
 
 
 def test_guessing_is_slowed_for_its_address_then_for_all_and_those_admitted_carry_on(
@@ -173,8 +179,8 @@ def test_new_tokens_at_one_address_get_one_share_unless_there_is_a_passcode(visi
 
 def test_an_address_gets_a_quarter_of_the_day_unless_the_host_says_otherwise():
     lent = {"PLAYGROUND_LEND_MODELS": MODEL}
-    assert read_lending(lent).address_share == 250
-    assert read_lending(lent | {"PLAYGROUND_LEND_CALLS_PER_ADDRESS": "7"}).address_share == 7
+    assert lending_with(lent).address_share == 250
+    assert lending_with(lent | {"PLAYGROUND_LEND_CALLS_PER_ADDRESS": "7"}).address_share == 7
 
 
 def test_a_lent_reply_that_ignores_its_token_limit_is_ended_and_frees_its_place(visitor, chat):

@@ -87,7 +87,8 @@ def test_a_mistyped_mode_leaves_nobody_the_owner(start, place, text):
 )
 def test_what_is_read_or_is_not_ours_passes(start, place, text, passcode):
     assert start(place, text) == []
-    assert read_lending(os.environ | {"PLAYGROUND_LEND_MODELS": "qwen-plus"}).passcode == passcode
+    os.environ["PLAYGROUND_LEND_MODELS"] = "qwen-plus"
+    assert read_lending().passcode == passcode
 
 
 def test_every_setting_in_the_source_and_the_docs_is_known():

@@ -29,7 +29,7 @@ from playground.agent.tool_sources.source import OfferedTool, ToolSource, schema
 from playground.hosting.access import is_local
 from playground.loop import shared_loop
 from playground.refusal import Refusal
-from playground.settings import tool_seconds
+from playground.settings import current_settings
 
 with suppress_langchain_beta_warning():
     from langchain.mcp import MCPAdapter
@@ -92,7 +92,7 @@ class Server(ToolSource):
 
     def __init__(self, name: str, entry: Entry, path: Path) -> None:
         self.name, self.entry, self.path = name, entry, path
-        self.seconds = tool_seconds()
+        self.seconds = current_settings().tool_seconds
         self._status = 0  # of the latest POST, which the SDK leaves out of its errors
         self._connection: Connection | None = None
         self._connecting: asyncio.Task[Connection | None] | None = None

@@ -1,6 +1,5 @@
 """What all viewers of one server share."""
 
-import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +10,8 @@ from playground.engine.library import Library
 from playground.hosting.lending import Lending, read_lending
 from playground.hosting.setting_names import check_settings
 from playground.refusal import Refusal
-from playground.settings import load_environment, whole_number
+from playground.settings import DEFAULTS, current_settings, load_environment
 from playground.storage.store import Store, open_store
-
-DEMO_TOKEN_MS = 35
 
 
 @dataclass
@@ -28,12 +25,13 @@ class Site:
 
 @st.cache_resource(show_spinner=False)
 def open_site() -> Site:
-    problems, lending, is_configured, pace = check_settings(Path.cwd()), None, False, DEMO_TOKEN_MS
+    problems, lending, is_configured = check_settings(Path.cwd()), None, False
+    pace = DEFAULTS.demo_token_ms  # in case the setting is refused
     try:
         load_environment(Path.cwd())
         is_configured = True
-        pace = whole_number(os.environ, "PLAYGROUND_DEMO_TOKEN_MS", pace)
-        lending = None if problems else read_lending(os.environ)
+        pace = current_settings().demo_token_ms
+        lending = None if problems else read_lending()
     except Refusal as refusal:
         problems.append(refusal)
     try:
