@@ -59,7 +59,7 @@ class Samples:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    model = build_model(MODEL, Keyring(bench.model.environment), steady_messages=True)
+    model = build_model(MODEL, Keyring(bench.model.environment))
     graph = agent_loop.build(model, [get_weather.build(), calculate.build()], DEFAULT_SETUP.system_prompt)
     early, late, long_bare = Samples(), Samples(), Bare(graph)
     # Playwright has this thread's event loop.

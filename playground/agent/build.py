@@ -48,7 +48,6 @@ def build_graph(
         pace=pace,
         stall_seconds=current_settings().stall_seconds,
         reply_seconds=current_settings().reply_seconds,
-        steady_messages=not source.runs_users_code,
         on_request=on_request,
     )
     try:

@@ -69,7 +69,6 @@ def build_model(
     pace: float = 0.0,
     stall_seconds: float = 90.0,
     reply_seconds: float = 900.0,
-    steady_messages: bool = False,
     on_request: Callable[[dict[str, Any]], None] | None = None,
 ) -> BaseChatModel:
     """A setting of None is left to the provider. Those from `pace` on go only to clients that take them."""
@@ -79,7 +78,6 @@ def build_model(
         "pace": pace,
         "stall_seconds": stall_seconds,
         "reply_seconds": reply_seconds,
-        "steady_messages": steady_messages,
         "on_request": on_request,
         "gather_seconds": gather_seconds,
     }

@@ -62,9 +62,7 @@ class CompatibleProvider(Provider):
 
     client: str = "playground.models.chat:CompatibleChat"
     error: str = "playground.models.chat:ServiceError"
-    run_options: tuple[str, ...] = (
-        *("stall_seconds", "reply_seconds", "steady_messages", "on_request", "gather_seconds"),
-    )
+    run_options: tuple[str, ...] = ("stall_seconds", "reply_seconds", "on_request", "gather_seconds")
     thinking_on: Mapping[str, Any] = field(default_factory=dict)  # fields of the request
     thinking_off: Mapping[str, Any] = field(default_factory=dict)
     thinks_in_forced_calls: bool = False

@@ -1,12 +1,8 @@
-"""A message's entry is written once. Each test sends the same message objects twice."""
-
-import gc
-import weakref
+"""One request leaves no mark on the next. Each test sends the same message objects twice."""
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
-from playground.models.chat.history import history
 from tests.models.asking import ask, get_weather, model_for
 
 
@@ -26,30 +22,6 @@ def sent(chat, messages, **settings):
 
 def fresh(messages):
     return [message.model_copy(deep=True) for message in messages]
-
-
-def test_only_new_messages_are_written():
-    written = []
-
-    def write(messages):
-        written.append([message.text for message in messages])
-        return [{"role": "user", "content": message.text} for message in messages]
-
-    a, b, c = map(HumanMessage, "abc")
-    history([a, b], write, "style")
-    assert [entry["content"] for entry in history([b, c, a, b], write, "style")[0]] == list("bcab")
-    assert written == [["a", "b"], ["c"]]
-
-
-def test_nothing_of_a_message_outlives_it():
-    style = type("Style", (), {})()
-    message, watched = HumanMessage("A secret"), weakref.ref(style)
-    history([message], lambda _new: [{"role": "user", "content": "A secret"}], style)
-    del style
-    assert watched()
-    del message
-    gc.collect()
-    assert not watched()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ keep-alives, and completes cut-off tool arguments by guessing.
 The package is exported with a learner's graph, so it imports nothing else of the playground's.
 
     client    the chat model: settings, the connection, retries
-    history   write each message once, and mend what a strict server refuses
+    history   mend the messages that a strict server would refuse
     request   fit the request to what the server accepts
     stream    read the response
     calls     assemble tool calls from their pieces

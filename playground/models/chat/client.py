@@ -20,7 +20,7 @@ from pydantic_core import to_json
 
 from .calls import Json
 from .errors import RETRY_STATUSES, ServiceError
-from .history import history, sendable
+from .history import mended, sendable
 from .request import fit_to_compatible, fit_to_local, fit_to_openai, fit_to_qwen, forced_function
 from .stream import Reply
 
@@ -32,7 +32,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # A local server gets this many times as long: it writes slowly, and is silent while it loads a model.
 LOCAL_PATIENCE = 5
 LONGEST_REPLY = 2_000_000  # characters
-# The most that a token takes, on average over 100 or more. A reply past these has ignored `max_tokens`.
+# Upper bounds for an average token. A reply that exceeds them has ignored `max_tokens`, and is ended.
 TOKEN_CHARACTERS, TOKEN_SECONDS = 10, 0.2
 
 
@@ -47,7 +47,6 @@ class CompatibleChat(ChatDeepSeek):
     reasoning_field: str = "reasoning_content"  # the name under which a local server reads that reasoning
     ask_for_parallel_calls: bool = False  # for a local server that has them off by default
     forced_call_body: Mapping[str, Any] = Field(default_factory=dict)  # added when a tool call is required
-    steady_messages: bool = False  # a promise that no message is changed in place once it has been sent
     stall_seconds: float = 90.0
     reply_seconds: float = 900.0
     max_retries: int = 1
@@ -77,13 +76,13 @@ class CompatibleChat(ChatDeepSeek):
     @model_validator(mode="before")
     @classmethod
     def validate_temperature(cls, values: Json) -> Any:
-        """Left to `fit_to_openai`, which knows whether a request will reason."""
+        """Turns the base check off: only `fit_to_openai` knows whether a request will reason."""
         return values
 
     def _resolve_model_profile(self) -> ModelProfile | None:
         if self._is_openai_model:
             return BaseChatOpenAI._resolve_model_profile(self)
-        # Otherwise `create_agent` asks for a `json_schema` response, which DeepSeek refuses.
+        # With `structured_output`, `create_agent` asks for a `json_schema` response, which DeepSeek refuses.
         return {**(super()._resolve_model_profile() or {}), "structured_output": False}
 
     def _get_ls_params(self, stop: list[str] | None = None, **kwargs: Any) -> LangSmithParams:
@@ -161,7 +160,7 @@ class CompatibleChat(ChatDeepSeek):
         **kwargs: Any,
     ) -> Iterator[ChatGenerationChunk]:
         content, reply = self._begin(messages, stop, kwargs)
-        with reply.watching(), self._client(httpx2.Client) as client:
+        with reply.naming_errors(), self._client(httpx2.Client) as client:
             for attempt in range(self.max_retries + 1):
                 with client.stream("POST", "chat/completions", content=content) as response:
                     if (pause := self._retry_pause(response, attempt)) is None:
@@ -182,7 +181,7 @@ class CompatibleChat(ChatDeepSeek):
         **kwargs: Any,
     ) -> AsyncIterator[ChatGenerationChunk]:
         content, reply = self._begin(messages, stop, kwargs)
-        with reply.watching():
+        with reply.naming_errors():
             async with self._client(httpx2.AsyncClient) as client:
                 for attempt in range(self.max_retries + 1):
                     async with client.stream("POST", "chat/completions", content=content) as response:
@@ -205,8 +204,9 @@ class CompatibleChat(ChatDeepSeek):
     def _begin(
         self, messages: list[BaseMessage], stop: list[str] | None, kwargs: Json
     ) -> tuple[bytes, Reply]:
-        body, style = self._settings(stop, **kwargs), (self.model_name, self.return_reasoning)
-        body["messages"], used_ids = history(messages, self._entries, style, self.steady_messages)
+        body = self._settings(stop, **kwargs)
+        body["messages"] = mended(self._entries(messages))
+        used_ids = {call["id"] for entry in body["messages"] for call in entry.get("tool_calls") or ()}
         forced = forced_function(body)
         tokens = max(100, kwargs.get("max_tokens") or self.max_tokens or LONGEST_REPLY)
         seconds = min(self.reply_seconds, self.stall_seconds + tokens * TOKEN_SECONDS)

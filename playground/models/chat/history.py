@@ -1,97 +1,28 @@
-"""A request's messages, in a form that a strict server accepts.
-
-Each call sends the whole history again, so a message's entry is kept for as long as the message lives
-unchanged. Requests share these entries: copy one before you change it.
-"""
+"""A request's messages, in a form that a strict server accepts."""
 
 import json
-import weakref
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
-from langchain_core.messages import BaseMessage
 from pydantic_core import from_json
 
 from .calls import Json, is_object
 
-SENT = ("content", "name", "role", "tool_calls", "invalid_tool_calls", "tool_call_id", "additional_kwargs")
 
-
-@dataclass(frozen=True, slots=True)
-class _Written:
-    style: Hashable
-    source: list[Any]  # the fields that the entry was made from
-    entry: Json
-    call_ids: tuple[str, ...]
-    is_malformed: bool
-    message: weakref.ref[BaseMessage]  # whose end removes this
-
-
-_kept: dict[int, _Written] = {}
-
-
-def history(
-    messages: Sequence[BaseMessage],
-    write: Callable[[list[BaseMessage]], list[Json]],
-    style: Hashable,
-    are_steady: bool = False,
-) -> tuple[list[Json], set[str]]:
-    """The entries, and the ids of their calls.
-
-    `write` makes entries of messages, and `style` is whatever else those depend on. Messages that
-    `are_steady` are never changed in place, which saves reading them all again.
-    """
-    known = {
-        key: kept
-        for message in messages
-        if (kept := _kept.get(key := id(message)))
-        and kept.style == style
-        and (are_steady or kept.source == _source(message))
-    }
-    new = [message for message in messages if id(message) not in known]
-    for message, entry in zip(new, sendable(write(new)), strict=True):
-        known[id(message)] = _keep(message, style, entry)
-    written = [known[id(message)] for message in messages]
-    entries, ids = [each.entry for each in written], [id for each in written for id in each.call_ids]
-    if len(used := set(ids)) == len(ids) and not any(each.is_malformed for each in written):
-        return entries, used
-    _rename_repeated_ids(entries := _copy(entries))
-    entries = list(_with_calls_mended(entries))
-    return entries, {call["id"] for entry in entries for call in entry.get("tool_calls", ())}
+def mended(entries: list[Json]) -> list[Json]:
+    """A copy with no empty reply, no repeated call id, and no malformed call."""
+    entries = sendable(entries)
+    for entry in entries:
+        if entry["role"] == "assistant" and not entry.get("tool_calls"):
+            entry.pop("tool_calls", None)
+            entry["content"] = entry["content"] or "(empty reply)"
+    _rename_repeated_ids(entries)
+    return list(_with_calls_mended(entries))
 
 
 def sendable(value: Any) -> Any:
     """As plain JSON, with a question mark for half a surrogate pair, which UTF-8 cannot hold."""
     return from_json(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-
-
-def _source(message: BaseMessage) -> list[Any]:
-    return list(map(vars(message).get, SENT))
-
-
-def _copy(value: Any) -> Any:
-    """Of lists and dicts alone, since a message may hold something that cannot be copied."""
-    if isinstance(value, dict):
-        return {key: _copy(item) for key, item in value.items()}
-    return list(map(_copy, value)) if isinstance(value, list) else value
-
-
-def _keep(message: BaseMessage, style: Hashable, entry: Json) -> _Written:
-    calls, key = entry.get("tool_calls") or (), id(message)
-    if entry["role"] == "assistant" and not calls:
-        entry.pop("tool_calls", None)
-        entry["content"] = entry["content"] or "(empty reply)"
-    _kept[key] = written = _Written(
-        style,
-        _copy(_source(message)),
-        entry,
-        tuple(call["id"] for call in calls),
-        not all(map(_is_sound, calls)),
-        weakref.ref(message, partial(_kept.pop, key)),  # which gets the dead reference as its default
-    )
-    return written
 
 
 def _is_sound(call: Json) -> bool:
@@ -101,7 +32,7 @@ def _is_sound(call: Json) -> bool:
 def _with_calls_mended(entries: list[Json]) -> Iterator[Json]:
     for position, entry in enumerate(entries):
         yield entry
-        for number, call in enumerate(entry.get("tool_calls", ())):
+        for number, call in enumerate(entry.get("tool_calls") or ()):
             if _is_sound(call):
                 continue
             name, arguments = call["function"]["name"], call["function"]["arguments"] or ""

@@ -46,7 +46,7 @@ def fit_to_compatible(body: Json) -> None:
 
 
 def fit_to_local(body: Json, reasoning_field: str, ask_for_parallel_calls: bool) -> None:
-    messages = body["messages"] = list(map(dict, body["messages"]))
+    messages = body["messages"]
     for entry in messages:
         if reasoning := entry.pop("reasoning_content", ""):
             entry[reasoning_field] = reasoning

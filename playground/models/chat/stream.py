@@ -52,10 +52,10 @@ class Reply:
         self.calls = Calls()
         self.status = 0  # until the headers arrive
         self.unread = b""
-        self.body = b""  # all that came while no event had
+        self.body = b""  # kept until the first event, in case the response is not a stream
         self.streamed = False
         self.events = 0
-        self.has_begun = False  # to yield chunks
+        self.has_yielded = False
         self.text: str | list[str | Json] = ""  # not yet yielded
         self.reasoning = ""
         self.done = False
@@ -64,7 +64,7 @@ class Reply:
         self.began = self.last_progress = time.monotonic()
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
+    def naming_errors(self) -> Iterator[None]:
         """Names what went wrong with the connection, unless the reply had already finished."""
         try:
             yield
@@ -94,8 +94,8 @@ class Reply:
                 self._read_line(line)
                 self._check_length()
             self._check_length()  # for a line that has no end
-        finally:  # what came before an error is still the model's
-            yield from self._news()
+        finally:  # text that arrived before an error is still passed on
+            yield from self._pending_chunk()
         if time.monotonic() - self.last_progress > self.stall_seconds:
             raise TimeoutError  # keep-alives hold off the socket's own timeout
 
@@ -120,19 +120,19 @@ class Reply:
                 self._read_event(json.loads(self.unread[5:].decode(errors="replace")))
         if not self.streamed:
             self._read_whole(self.body.decode(errors="replace"))
-        yield from self._news()
+        yield from self._pending_chunk()
         if not self.finish_reason:
             raise ServiceError("The stream ended without a finish reason.", "cut_stream")
         if symptom := FAILED_FINISHES.get(self.finish_reason):
             raise ServiceError(f"finish_reason: {self.finish_reason}", symptom)
         yield self._last_chunk()
 
-    def _news(self) -> Iterator[ChatGenerationChunk]:
-        """The first may be empty: a sum of chunks takes the class of its first term."""
-        if self.text or self.reasoning or (self.events and not self.has_begun):
+    def _pending_chunk(self) -> Iterator[ChatGenerationChunk]:
+        """The first chunk is sent even if empty, because a sum of chunks takes the class of its first."""
+        if self.text or self.reasoning or (self.events and not self.has_yielded):
             extras = {"reasoning_content": self.reasoning} if self.reasoning else {}
             piece = Piece(content=self.text, additional_kwargs=extras)
-            self.text, self.reasoning, self.has_begun = "", "", True
+            self.text, self.reasoning, self.has_yielded = "", "", True
             yield ChatGenerationChunk(message=piece)
 
     def _read_line(self, line: bytes) -> None:
@@ -211,5 +211,5 @@ class Reply:
         return ServiceError(words.removesuffix(": "), status=self.status, body=text)
 
     def _hide_key(self, text: str) -> str:
-        """A short key is a placeholder, such as "none"."""
+        """A short key is a placeholder such as "none", and hiding it would garble the text."""
         return text.replace(self.key, "[key]") if len(self.key) >= 8 else text
