@@ -10,6 +10,7 @@ import contextvars
 import logging
 import os
 import sys
+import warnings
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,6 @@ from typing import Any
 import httpx2
 from fastmcp import Client
 from fastmcp.client.transports import ClientTransport, SSETransport, StdioTransport, StreamableHttpTransport
-from langchain_core._api import suppress_langchain_beta_warning
 from langchain_core.tools import BaseTool, ToolException
 from mcp import MCPError
 
@@ -31,7 +31,7 @@ from playground.loop import shared_loop
 from playground.refusal import Refusal
 from playground.settings import current_settings
 
-with suppress_langchain_beta_warning():
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # the module is in beta
     from langchain.mcp import MCPAdapter
 
 CHECK_SECONDS = 5  # for an idle server to show that it is alive
