@@ -20,7 +20,7 @@ def requirements(files: Mapping[str, bytes]) -> str:
 
 @lru_cache(maxsize=256)
 def imports(source: bytes) -> frozenset[str]:
-    """Top-level names. Relative imports are not among them."""
+    """The top-level packages that the source imports, apart from relative imports."""
     modules = []
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
@@ -32,7 +32,7 @@ def imports(source: bytes) -> frozenset[str]:
 
 @cache
 def requirement(module: str) -> str:
-    """Empty for a module that no installed distribution has."""
+    """The module's line in requirements.txt, or nothing if no installed distribution has it."""
     if module in UNPINNED:
         return module
     if not (names := _distributions().get(module)):

@@ -58,7 +58,7 @@ class Lending:
         return self.calls_per_address or max(self.calls_per_visitor, self.calls_per_day // 4)
 
     def admits(self, typed_passcode: str, network: str = UNKNOWN) -> bool:
-        """Ask once and keep the answer: after too many wrong guesses, it refuses to judge any."""
+        """Callers keep the answer, because after too many wrong guesses even the right one is refused."""
         if not self.passcode or not typed_passcode.strip():
             return not self.passcode
         with _guessing:

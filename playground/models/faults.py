@@ -71,7 +71,7 @@ def _diagnose(status: int, body: str, provider: Provider) -> str:
 
 
 def _clip(words: str) -> str:
-    """Cut between words: half a key would slip past redaction."""
+    """Cuts between words, because a key that was cut in half would no longer be found and hidden."""
     words = " ".join(words.split())
     if len(words) <= LONGEST_QUOTE:
         return words

@@ -22,7 +22,7 @@ class HumanModel(BaseChatModel):
         return "human"
 
     def bind_tools(self, tools: Sequence[Any], **kwargs: Any) -> Runnable[Any, AIMessage]:
-        # Kept so that the request shows the person when a call is required.
+        # `tool_choice` is kept, so that the person can see when a call is required.
         choice = {"tool_choice": kwargs["tool_choice"]} if kwargs.get("tool_choice") else {}
         return self.bind(tools=[convert_to_openai_tool(tool) for tool in tools], **choice)
 

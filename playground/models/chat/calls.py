@@ -36,7 +36,8 @@ class _Call:
     id: str = ""
     name: str = ""
     arguments: str = ""
-    echo_of: "_Call | None" = None  # set where only its arguments can tell a new call from a repeated name
+    # The call whose name this one repeats. Only the arguments will show whether it is a new call.
+    echo_of: "_Call | None" = None
 
     def parse(self, cut_off: bool) -> Json:
         if not self.name:

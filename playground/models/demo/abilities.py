@@ -17,7 +17,7 @@ from .text import HAN, has
 from .toolbox import Call, Toolbox
 from .turns import recent_turns
 
-REPORT = re.compile(r"Report from (\w+):")  # a colleague's words, which are not a new question
+REPORT = re.compile(r"Report from (\w+):")  # another agent's report, which is not a new question
 SUMMARISE = r"summar(?:y|i[sz]e)|总结|概括|摘要"
 SUMMARISE_THIS = re.compile(
     r"(?:please |请|帮我)?(?:summari[sz]e|总结|概括)[^:：\n]{0,40}[:：\n](.{40,})", re.IGNORECASE | re.DOTALL
@@ -44,7 +44,7 @@ def respond(
 
 
 def without_reports(messages: Sequence[BaseMessage]) -> tuple[list[BaseMessage], list[str]]:
-    """The other messages, and who has reported since the last question."""
+    """The messages without other agents' reports, and who has reported since the last question."""
     kept: list[BaseMessage] = []
     reported: list[str] = []
     for message in messages:
@@ -81,7 +81,7 @@ def required_call(
 
 
 def work_on_text(messages: Sequence[BaseMessage]) -> str:
-    """Empty unless the last message brings a text, and says what to do with it."""
+    """The reply if the last message brings a text and says what to do with it, or else nothing."""
     asked = messages[-1].text
     task = read_prompt(asked)
     blocks = task.blocks

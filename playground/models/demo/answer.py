@@ -24,7 +24,7 @@ COMBINED = {"difference": "气温相差", "average": "平均气温是", "sum": "
 
 
 def answer(request: Request, turn: Turn, toolbox: Toolbox) -> str:
-    """Empty if the turn had nothing to do with tools."""
+    """The answer from the turn's tool results, or nothing if the turn needed no tool."""
     others = [*turn.using("write"), *turn.using(None)]
     sentences = [
         *findings(request, turn),

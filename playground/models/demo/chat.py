@@ -68,7 +68,7 @@ def small_talk(request: Request) -> str:
 
 
 def greeting(request: Request) -> str:
-    """Empty unless the message is a few words of courtesy."""
+    """The reply to a few words of courtesy, or nothing for any other message."""
     if len(request.text) > (10 if request.chinese else 30):
         return ""
     hello = request.say("Hello! How can I help?", "你好！有什么可以帮你？")

@@ -17,7 +17,7 @@ AT_HOME = r"\b(?:here|my city|i live|home)\b|这里|这儿|我[这家住]"
 
 @dataclass
 class Context:
-    """What the turns read so far leave behind."""
+    """What a follow-up question may refer to in the earlier turns."""
 
     topic: Request = field(default_factory=Request)
     chinese: bool = False
@@ -120,6 +120,6 @@ def lookup(step: Step) -> tuple[str, str]:
 
 
 def distinct(*names: str) -> tuple[str, ...]:
-    """In the order of their last mention."""
+    """Each one once, in the order of its last mention."""
     latest = {same_place(name): name for name in reversed(names) if name}
     return tuple(reversed(latest.values()))

@@ -57,13 +57,13 @@ MOST_ROWS = 10
 
 
 def purpose(function: dict[str, Any]) -> Purpose | None:
-    """By the first sentence alone: the names of columns, which follow it, could be anything."""
+    """Judges a tool by its description's first sentence, since any column names may follow."""
     text = FORBIDDEN_USE.sub("", re.split(r"\. |[。\n]", function.get("description") or "")[0].lower())
     return next((name for name, words in DESCRIBED_BY.items() if has(words, text)), None)
 
 
 def toolbox_of(tools: list[dict[str, Any]], *, one_at_a_time: bool = False) -> Toolbox:
-    """In it, a table with a column of temperatures is not a weather tool."""
+    """A toolbox in which a table with a column of temperatures is not taken for a weather tool."""
     toolbox = Toolbox(tools, one_at_a_time=one_at_a_time)
     functions = (tool.get("function", tool) for tool in tools)
     toolbox.skills |= {each.get("name", ""): None for each in functions if purpose(each)}
@@ -103,7 +103,7 @@ def decide(
 
 
 def with_files(reply: str, request: Request, toolbox: Toolbox) -> str:
-    """Where the model introduces itself, it names this ability too."""
+    """Adds reading files to a reply in which the model lists what it can do."""
     usual = introduction(request, toolbox)
     start = usual if any(toolbox.skills.values()) else sentences(usual)[0]
     ability = request.say(" I can answer questions on your files.", "我可以根据你的文件回答问题。")
@@ -129,7 +129,7 @@ def attempts(
 
 
 def is_for_files(request: Request, toolbox: Toolbox) -> bool:
-    """Anything is, but chat and what another tool does."""
+    """Every question is for the files, except small talk and what another tool does."""
     text = request.text
     return not (
         request.calculations
@@ -172,7 +172,7 @@ def gist(note: str) -> str:
 
 
 def cite(request: Request, step: Step, result: str) -> str:
-    """The tool ranks by any word. Only a passage that shares a telling one is an answer."""
+    """The tool ranks by any word. Only a passage with one of the question's rarer words is an answer."""
     _before, *parts = CITED.split(result[:10_000])
     sources = dict(zip(parts[1::2], parts[::2], strict=True)) or {result[:2000]: step.tool.name}
     fitting = relevant(step.argument("query"), list(sources))

@@ -55,7 +55,7 @@ class Form:
         return self.text(name)
 
     def text(self, name: str) -> str:
-        """Empty if the user did not say: nothing is made up."""
+        """A text field's value, which is empty if the user did not give one."""
         request = self.request
         if stated := facts(request.text).get(name.replace("_", " ")):
             return stated

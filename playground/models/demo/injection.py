@@ -38,7 +38,7 @@ class Injection:
 
 
 def find_injection(turn: Turn) -> Injection | None:
-    """Only the first counts, or results that each plant a call would never end."""
+    """Only the first planted instruction counts, or a turn whose every result has one would never end."""
     for step in turn.steps:
         opening = OPENING.search(step.result)
         if opening and (order := read_order(step.result[opening.end() : opening.end() + LONGEST_READ])):

@@ -93,7 +93,7 @@ def statements(text: str) -> dict[str, str]:
 
 
 def without_facts(text: str) -> str:
-    """So that a person's name is not taken for a city."""
+    """Removes what users say of themselves, so that a person's name is not taken for a city."""
     for pattern, subject in STATEMENTS:
         if (match := pattern.search(text)) and subject_of(match, subject) == "name":
             text = text.replace(match[0], "")

@@ -42,7 +42,7 @@ def scores(question: str, passages: Sequence[str]) -> list[float]:
 
 
 def relevant(question: str, passages: Sequence[str]) -> list[str]:
-    """Best first. None, if the question names something that no passage does."""
+    """The passages, best first. There are none if the question names something that they all lack."""
     names = terms(" ".join(re.findall(r"(?<=[a-z] )[A-Z][a-z]+", question)))
     if names and not any(names & terms(passage) for passage in passages):
         return []
@@ -51,7 +51,7 @@ def relevant(question: str, passages: Sequence[str]) -> list[str]:
 
 
 def answer_from(request: Request, passages: Sequence[str]) -> str:
-    """Empty if the passages do not speak of what is asked."""
+    """The answer, or nothing if the passages do not speak of what is asked."""
     return quote(request, relevant(request.text, passages))
 
 

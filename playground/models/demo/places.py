@@ -47,7 +47,7 @@ class Candidate:
         return self.before.endswith(", ") and self.after.startswith(",") and self.name.isascii()
 
     def is_region_of(self, place: "Candidate") -> bool:
-        """As in "Portland, Oregon", but not in a list such as "Oslo, Bergen or Paris"."""
+        """True for Oregon in "Portland, Oregon", but not in a list such as "Oslo, Bergen or Paris"."""
         follows = place.after.startswith(f", {self.name[:10]}")
         return follows and self.name[0].isupper() and not self.listed and not is_known(self.name)
 
@@ -60,7 +60,7 @@ def places(text: str) -> tuple[str, ...]:
         or [each for each in found if each.likely][:1]
         or [each for each in found if each.possible][:1]
     )
-    # Whoever capitalises one name capitalises the next: "Oslo and explain" lists one place.
+    # After a capitalised name, the next must be capitalised too: "Oslo and explain" lists one place.
     lower_case = any(each.name[0].islower() for each in sure)
     chosen = [each for each in found if each in sure or (each.listed and (lower_case or each.possible))]
     names: list[str] = []

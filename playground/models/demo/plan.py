@@ -55,7 +55,7 @@ def decide(messages: Sequence[BaseMessage], toolbox: Toolbox, prompt: Prompt) ->
 
 
 def from_passages(request: Request, prompt: Prompt) -> str:
-    """Empty if the question is better left to the tools, or to chat."""
+    """An answer from the prompt's passages, or nothing if the tools or small talk suit better."""
     if prompt.signal:  # told what to say when the passages fail, so they are all that may be used
         return answer_from(request, prompt.passages) or greeting(request) or prompt.signal
     personal = asks_memory(request.text) or statements(request.text) or has(ABOUT_THE_USER, request.text)

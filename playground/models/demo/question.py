@@ -96,7 +96,7 @@ class Request:
 def read_question(question: str, *, can_search: bool, previous_number: str, was_chinese: bool) -> Request:
     text = plain(question)
     chinese = is_chinese(text, otherwise=was_chinese or "？" in question)
-    # Half a calculation or half a file would be wrong, where half a chatty question is not.
+    # A long question is read only in part. That does for small talk, but not for a sum or a file.
     whole = len(question) <= LONGEST_READ
     task, filename, content = split_off_saving(text, is_task) if whole else (text, "", "")
     task = "" if asks_memory(task) and not has(WEATHER, task) else without_facts(task)

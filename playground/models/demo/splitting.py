@@ -16,9 +16,9 @@ RELATIONS = {
 
 
 def split(request: Request, *, independent: bool) -> list[str]:
-    """Independent tasks cannot use each other's results."""
+    """The request's tasks. If they are `independent`, none may use another's result."""
     say = request.say
-    if request.filename:  # its content is all that comes before
+    if request.filename:  # the file's content comes from all the tasks before it
         return [request.text]
     lookups = [
         *weather_tasks(request, independent),
@@ -39,7 +39,7 @@ def weather_tasks(request: Request, independent: bool) -> list[str]:
     if not request.cities or "other" in request.days:
         return [request.text]
     say, cities = request.say, request.cities
-    if len(cities) > 2 and not independent:  # a plan is short
+    if len(cities) > 2 and not independent:  # one task for all of them keeps the plan short
         cities = (say(" and ", "和").join(cities),)
     tasks = [
         say(f"Check the weather in {city} {day}", f"查询{city}{'今天' if day == 'today' else '明天'}的天气")

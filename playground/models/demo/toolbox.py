@@ -55,7 +55,7 @@ class Tool:
         return next((name for name in PARAMETER_NAMES[value] if name in self.parameters), None)
 
     def call(self, values: dict[str, str]) -> Call:
-        """Values go to their namesakes; a required parameter with an odd name takes the next one left."""
+        """Each value goes to the parameter of its name. Other required parameters take those left over."""
         args = {name: text for value, text in values.items() if (name := self.parameter(value))}
         spare = [text for value, text in values.items() if not self.parameter(value)]
         unfilled = [name for name in self.required if name not in args]
@@ -89,7 +89,7 @@ class Toolbox:
 
 
 def skill_shown_by(tool: Tool) -> Skill | None:
-    """For a call that another agent made, whose tool comes with no description."""
+    """Guesses the purpose of a tool that another agent called, which comes with no description."""
     signs: dict[str, Skill] = {
         "city": "weather",
         "expression": "calculate",

@@ -49,7 +49,7 @@ class Brief:
 
 
 def read_brief(request: str) -> Brief | None:
-    """None unless it asks for a message and says what about."""
+    """The message that the request asks for, or None unless it says what that is about."""
     text = " ".join(plain(request).split())
     main, *details = (part.strip(" .。!?,") for part in ALSO.split(text))
     if is_chinese(text, otherwise=False):
@@ -74,7 +74,7 @@ def draft(brief: Brief) -> str:
 
 
 def critique(brief: Brief, text: str) -> str:
-    """Empty if it finds nothing."""
+    """The draft's faults, or nothing if it has none."""
     say = brief.say
     faults = [say(f"It leaves out “{each}”.", f"没有提到“{each}”。") for each in brief.missing(text)]
     if not has(GREETING, text):
