@@ -119,7 +119,7 @@ def _copies(sources: dict[str, Path], parts: Iterable[Part]) -> dict[str, bytes]
 
 
 def _cleaned(recording: dict[str, Any], gate: Gate) -> dict[str, Any]:
-    """A result that loses a secret is given in the test, since the real tool would say otherwise."""
+    """A result with a secret removed is `given` to the test, since the real tool would say otherwise."""
     cleaned = gate.clean(recording)
     for before, after in zip(recording["turns"], cleaned["turns"], strict=True):
         for old, new in zip(before["results"], after["results"], strict=True):

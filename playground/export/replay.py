@@ -98,7 +98,7 @@ def _case(end: Frame, positions: range, setup: ev.Setup, not_run: Collection[str
 
 
 def _runs(last: Run) -> list[Run]:
-    """From the question on."""
+    """The runs of a turn, from the one that asked the question to `last`."""
     runs = [last]
     while runs[0].started.action != "ask" and runs[0].parent:
         runs.insert(0, runs[0].parent)
@@ -136,7 +136,7 @@ def _as_it_ran(step: Step, index: int) -> Task:
 
 
 def _answers(runs: list[Run]) -> list[Any]:
-    """To the graph's own interrupts. What a person wrote as the model is among the replies."""
+    """The answers to the graph's own interrupts. What a person wrote as the model counts as a reply."""
     from playground.models.human import YOUR_TURN
 
     return [
@@ -148,7 +148,7 @@ def _answers(runs: list[Run]) -> list[Any]:
 
 
 def _results(added: list[ev.Message]) -> Iterator[Json]:
-    """One that was rejected, edited or broken on purpose is `given`: the tool itself would say otherwise."""
+    """A rejected, edited or broken result is `given` to the test, since the tool would say otherwise."""
     calls = {call.id: call for message in added for call in message.calls}
     for message in added:
         if message.role == "tool":
@@ -162,7 +162,7 @@ def _results(added: list[ev.Message]) -> Iterator[Json]:
 
 
 def _has_same_tools(then: ev.Setup, now: ev.Setup, results: list[Json], unseen: set[str]) -> bool:
-    """As far as the turn could tell. The error for an unknown tool lists all the others."""
+    """Only the tools that were called count, unless a call failed: its error may list all the others."""
 
     def definition(setup: ev.Setup, name: str) -> tuple[bool, list[ev.Mock]]:
         return name in setup.tools, [mock for mock in setup.mocks if mock.name == name]

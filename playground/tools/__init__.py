@@ -27,7 +27,7 @@ class ToolSpec:
     summary: str
     services: tuple[str, ...] = ()  # names in `keys.SERVICES`
     side_effects: bool | None = False  # None if nobody can tell
-    reads: str = ""  # the one file that it needs of the `folder` that it is built with
+    reads: str = ""  # the database that it reads, in the folder of uploads
     credit: str = ""  # shown beside each result, as the data's licence may demand
     credit_url: str = ""
     build_arguments: Callable[[Keyring, Path], Mapping[str, object]] = lambda keyring, workspace: {}
@@ -35,7 +35,7 @@ class ToolSpec:
 
 def _wikipedia_arguments(keyring: Keyring, workspace: Path) -> dict[str, str]:
     url = keyring.endpoint("wikipedia").url
-    # Like a key, the operator's address is not for a server that a visitor names.
+    # The host's contact address is private, so it is not sent to a URL that a visitor typed.
     trusted = url == keyring.configured_endpoint("wikipedia").url
     return {"url": url, "contact": keyring.configured.get("WIKIPEDIA_CONTACT", "") if trusted else ""}
 

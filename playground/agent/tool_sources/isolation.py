@@ -92,7 +92,7 @@ def _storable(artifact: object) -> object:
 
 
 def _message_in(result: object) -> ToolMessage | None:
-    """The result, if adding it is all that a Command does."""
+    """The tool message in a Command, if adding that message is all that the Command does."""
     if not isinstance(result, Command) or result.goto or not isinstance(result.update, dict):
         return None
     messages = convert_to_messages(result.update.get("messages", []))

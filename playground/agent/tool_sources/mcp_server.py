@@ -49,7 +49,7 @@ class Connection:
         self.calls = 0  # in progress
         self.error: Exception | None = None
         self.settled, self.closing = asyncio.Event(), asyncio.Event()
-        # It outlives the run that asked for it, so it takes none of that run's context.
+        # The connection outlives the run that opened it, so it takes none of that run's context.
         self.task = asyncio.create_task(self._hold(seconds), context=contextvars.Context())
 
     async def _hold(self, seconds: float) -> None:
@@ -70,7 +70,7 @@ class Connection:
         self.tools = {tool.name: tool for tool in await self.adapter.list_tools(cache_mode="refresh")}
 
     async def is_alive(self) -> bool:
-        if not self.calls and not self.closing.is_set():  # a busy server may answer nothing else
+        if not self.calls and not self.closing.is_set():  # A busy server may not answer a check.
             try:
                 async with asyncio.timeout(CHECK_SECONDS):
                     await self.list_tools()
@@ -117,13 +117,13 @@ class Server(ToolSource):
             async with asyncio.timeout(self.seconds):
                 blocks, artifact = await connection.tools[name].coroutine(**arguments)
         except TimeoutError:
-            if connection.calls == 1:  # or the other calls would be cut off with it
+            if connection.calls == 1:  # Closing would also cut off any other call.
                 connection.closing.set()
             raise ToolException(
                 f"Error: the MCP server {self.name} gave no result in {self.seconds:g} seconds."
             ) from None
         except ToolException as error:
-            if not error.__cause__:  # the tool's own complaint
+            if not error.__cause__:  # The tool itself reported this error.
                 raise ToolException(str(error)) from None
             raise ToolException(
                 f"Error: the call to the MCP server {self.name} failed ({_reason(error.__cause__)})."
@@ -139,7 +139,7 @@ class Server(ToolSource):
             await self._connection.close()
 
     def _connect(self) -> "asyncio.Task[Connection | None]":
-        """Calls that come together share one attempt."""
+        """Calls that arrive together share one attempt to connect."""
         if not self._connecting or self._connecting.done():
             self._connecting = asyncio.create_task(self._ensure(), context=contextvars.Context())
         return self._connecting
@@ -237,7 +237,7 @@ def close_servers() -> None:
 
 
 def _reason(error: BaseException) -> str:
-    """In words that hold no URL or header, since those may carry a key and results are shared."""
+    """The error without any URL or header, since those may carry a key and results are shared."""
     if isinstance(error, BaseExceptionGroup):
         return _reason(error.exceptions[0])
     if isinstance(error, httpx2.HTTPStatusError):
