@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from playground.i18n import N_
-from playground.keys import Keyring
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
+
+    from playground.keys import Keyring
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "converted"
 
