@@ -105,7 +105,7 @@ def error(refusal: Refusal) -> None:
 def explained() -> Iterator[None]:
     """Show a refusal here, and leave what was typed where it is."""
     try:
-        with discreetly(st.session_state.viewer.owner):
+        with discreetly(st.session_state.viewer.user.id):
             yield
     except Refusal as refusal:
         error(refusal)

@@ -12,6 +12,7 @@ from playground.ui.browser import pacing
 from playground.ui.pages import contents
 from playground.ui.pages.following import Progress, Tail
 from playground.ui.panes.chat import Chat
+from playground.ui.session.stage import Stage
 from tests.driving import ONE_CITY, until
 from tests.fakes.chat_server import FakeChat
 
@@ -64,14 +65,9 @@ def test_a_step_is_lit_ahead_of_its_panes_unless_the_diagram_is_holding_another(
 ):
     monkeypatch.setattr("playground.ui.pages.following.HOLD_SECONDS", 60)
     agent, sent = in_a_slow_tool, []
-    viewer = SimpleNamespace(
-        conversation=agent.conversation,
-        trace=agent.conversation.journal.trace,
-        frame=lambda: agent.frame,
-        setup=agent.setup,
-        recording=None,
-        watching=agent.tip,
-    )
+    stage = Stage(agent.conversation)
+    stage.watching = agent.tip
+    viewer = SimpleNamespace(stage=stage, pickers=SimpleNamespace(setup=agent.setup))
     tail = Tail(viewer, agent.frame.topology, SimpleNamespace(frames=lambda frames: frames[-1]["active"]))
     tail._stepped = stepped or tail._stepped
     tail._sit_out_burst(SimpleNamespace(text=sent.append), Progress(0, agent.conversation.replies_begun))
@@ -101,10 +97,11 @@ def test_a_reply_that_ends_while_it_is_being_drawn_is_not_sent_as_no_drafts(driv
         if sent:
             hold.release()
             conversation.wait()
-            viewer.busy = False
+            stage.busy = False
         return Frame(agent.frame.branch, agent.frame.position, conversation.drafts)
 
-    viewer = SimpleNamespace(speak=lambda: None, busy=True, conversation=conversation, frame=frame)
+    stage = SimpleNamespace(busy=True, conversation=conversation, frame=frame)
+    viewer = SimpleNamespace(speak=lambda: None, stage=stage)
     feed = SimpleNamespace(has_places_for=lambda _drafts: True, drafts=lambda blocks: blocks)
     page = SimpleNamespace(
         empty=lambda: SimpleNamespace(text=sent.append), session_state={}, rerun=lambda: None
@@ -119,6 +116,6 @@ def test_a_reply_that_ends_while_it_is_being_drawn_is_not_sent_as_no_drafts(driv
 def test_each_step_of_a_subgraph_has_a_frame_of_its_own(driver):
     agent = driver(graph="supervisor")
     agent.ask(ONE_CITY)
-    viewer = SimpleNamespace(setup=agent.setup, recording=None, watching=agent.tip)
-    ids = [frame["id"] for frame in contents.lights(viewer, agent.frame, agent.frame.topology)]
+    stage = SimpleNamespace(recording=None, watching=agent.tip)
+    ids = [frame["id"] for frame in contents.lights(stage, agent.setup, agent.frame, agent.frame.topology)]
     assert agent.tip.inner and len(set(ids)) == len(agent.frame.turn)

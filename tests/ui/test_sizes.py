@@ -31,11 +31,11 @@ def followed(agent):
 
 
 def drawn(frame, setup):
-    viewer = SimpleNamespace(setup=setup, recording=None, watching=frame.branch.tip)
+    stage = SimpleNamespace(recording=None, watching=frame.branch.tip)
     return [
         Chat(frame, editable=True).blocks(15),
         inspector.blocks("step", frame, frame.topology, None),
-        contents.lights(viewer, frame, frame.topology),
+        contents.lights(stage, setup, frame, frame.topology),
     ]
 
 

@@ -64,8 +64,16 @@ def _take_greeting() -> None:
 def mount(viewer: Viewer) -> None:
     """The hub keeps `tab` in the tab's storage, and `typed` only in the page's memory."""
     tab = Tab.of(viewer).model_dump_json()
-    typed = {"keys": viewer.typed.keys, "urls": viewer.typed.urls, "forms": viewer.forms}
-    _hub({"known": True, "menus": viewer.has_menus, "conversation": viewer.place, "tab": tab, "typed": typed})
+    typed = {"keys": viewer.user.typed.keys, "urls": viewer.user.typed.urls, "forms": viewer.pickers.forms}
+    _hub(
+        {
+            "known": True,
+            "menus": viewer.has_menus,
+            "conversation": viewer.desk.stage.place,
+            "tab": tab,
+            "typed": typed,
+        }
+    )
 
 
 def _hub(data: dict[str, Any]) -> None:

@@ -11,41 +11,45 @@ from playground.trace.frame import Frame
 from playground.trace.openai import as_openai
 from playground.ui import markup
 from playground.ui.controls import whatif
-from playground.ui.session.viewer import PAGE_OF_TURNS, Viewer
+from playground.ui.session.stage import PAGE_OF_TURNS, Stage
+from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import download
 
 
 def act(viewer: Viewer, action: dict[str, Any]) -> None:
-    frame = viewer.frame()
+    stage = viewer.stage
+    frame = stage.frame()
     match action:
         case {"do": "node", "node": str(node)}:
-            viewer.node, viewer.tab = node, "code"
+            stage.node, viewer.tab = node, "code"
         case {"do": "earlier"}:
-            viewer.turns_shown += PAGE_OF_TURNS
+            stage.turns_shown += PAGE_OF_TURNS
         case {"do": "whole", "id": str(id)} if frame:
             if found := [message for message in frame.branch.trace.messages if message.id == id]:
                 _offer(viewer, next((m for m in frame.messages if m.id == id), found[-1]))
-        case {"do": "go", "at": int(at)} if frame and _can_go(viewer, frame, at):
-            viewer.move(None if at == frame.branch.last else at)
-        case _ if viewer.recording:  # nothing below can be done to one
+        case {"do": "go", "at": int(at)} if frame and _can_go(stage, frame, at):
+            stage.move(None if at == frame.branch.last else at)
+        case _ if stage.recording:  # nothing below can be done to one
             pass
         case {"do": "ask", "question": str(question)}:
             viewer.ask(question)
-        case {"do": "edit", "at": int(at), "what": str(what)} if frame and _can_go(viewer, frame, at):
+        case {"do": "edit", "at": int(at), "what": str(what)} if frame and _can_go(stage, frame, at):
             whatif.open_dialog(viewer, frame.at(at), (what, str(action.get("id", ""))))
         case {"do": "again", "model": str(model)} if frame:
             _ask_again(viewer, frame.at(frame.branch.turn_start(frame.position)), normalise(model))
 
 
-def _can_go(viewer: Viewer, frame: Frame, position: int) -> bool:
-    return 0 <= position <= frame.branch.last and not viewer.busy
+def _can_go(stage: Stage, frame: Frame, position: int) -> bool:
+    return 0 <= position <= frame.branch.last and not stage.busy
 
 
 def _ask_again(viewer: Viewer, start: Frame, model: str) -> None:
     if whatif.side_effects(whatif.tools_after(start)) or whatif.nodes_after(start):
         whatif.open_dialog(viewer, start, ("model", ""), model)
     else:
-        whatif.branch_off(viewer, start, viewer.conversation.change_model(viewer.caller, start, model), True)
+        whatif.branch_off(
+            viewer, start, viewer.stage.conversation.change_model(viewer.caller, start, model), True
+        )
 
 
 def _offer(viewer: Viewer, message: Message) -> None:

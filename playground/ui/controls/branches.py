@@ -43,9 +43,9 @@ def tree(viewer: Viewer, frame: Frame, busy: bool) -> None:
         return
 
     def switch(number: int) -> None:
-        viewer.show_branch(number)
-        if not viewer.recording and not (tip := trace.runs[number].tip).started.recorded:
-            viewer.adopt(tip.setup)
+        viewer.stage.show_branch(number)
+        if not viewer.stage.recording and not (tip := trace.runs[number].tip).started.recorded:
+            viewer.pickers.adopt(tip.setup)
 
     labels = {
         run.number: "\u2003" * (depth - 1) + "└ " * bool(depth) + literal(label(run)) for depth, run in listed
@@ -60,14 +60,16 @@ def tree(viewer: Viewer, frame: Frame, busy: bool) -> None:
 
 
 def open_comparison(viewer: Viewer, runs: tuple[int, int]) -> None:
+    stage = viewer.stage
+
     def draw() -> None:
-        origins = {run.number: f"{i}. {label(run)}" for i, (_d, run) in enumerate(branches(viewer.trace), 1)}
+        origins = {run.number: f"{i}. {label(run)}" for i, (_d, run) in enumerate(branches(stage.trace), 1)}
         chosen = []
         for column, name, run in zip(st.columns(2), (_("Left branch"), _("Right branch")), runs, strict=True):
-            origin = viewer.branch(run).origin
+            origin = stage.branch(run).origin
             pick = partial(column.selectbox, format_func=origins.get, label_visibility="collapsed")
             chosen.append(
-                viewer.branch(pick(name, origins, list(origins).index(origin.number if origin else 0)))
+                stage.branch(pick(name, origins, list(origins).index(origin.number if origin else 0)))
             )
         st.html(str(comparison(*chosen)))
 

@@ -11,6 +11,7 @@ from playground.trace.events import Topology
 from playground.ui.controls import files, own_graph
 from playground.ui.controls.binding import choice, member
 from playground.ui.markup import button
+from playground.ui.session.pickers import Pickers
 from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import literal
 
@@ -40,17 +41,19 @@ def _refill(text: str | None) -> None:
 
 
 def examples(viewer: Viewer) -> None:
+    pickers = viewer.pickers
+
     def be_the_model(question: str) -> None:
-        viewer.choose(model="human")
+        pickers.choose(model="human")
         ask(viewer, question)
 
     st.subheader(_("Watch an agent work, step by step"), anchor=False)
-    source = find_graph(viewer.setup.graph)
+    source = find_graph(pickers.setup.graph)
     for caption in source.captions():
         st.caption(literal(caption))
     if not source.summary:  # Nothing is known of what it can answer.
         return
-    st.caption(f"`{viewer.setup.graph}`: {_(source.summary)}")
+    st.caption(f"`{pickers.setup.graph}`: {_(source.summary)}")
     usual = map(_, source.examples or LOOP_EXAMPLES)
     on_files = [] if source.examples else files.examples(viewer)
     for question in [*on_files, *usual][: len(LOOP_EXAMPLES)] if on_files else usual:
@@ -68,8 +71,8 @@ def examples(viewer: Viewer) -> None:
 
 def further_example(viewer: Viewer) -> str:
     """The first of the graph's examples that this conversation has yet to ask, as a block of the chat."""
-    asked = {run.started.question for run in viewer.trace.runs}
-    examples = map(_, find_graph(viewer.setup.graph).examples)
+    asked = {run.started.question for run in viewer.stage.trace.runs}
+    examples = map(_, find_graph(viewer.pickers.setup.graph).examples)
     question = next((question for question in examples if question not in asked), "")
     return question and str(
         h.div(".again")[_("Try next:"), button(question, {"do": "ask", "question": question})]
@@ -77,7 +80,7 @@ def further_example(viewer: Viewer) -> str:
 
 
 def question_box(viewer: Viewer, is_locked: bool) -> None:
-    if not viewer.shape.inputs.has_chat:
+    if not viewer.pickers.shape.inputs.has_chat:
         own_graph.input_form(viewer, partial(ask, viewer))
         return
     if viewer.question:
@@ -92,14 +95,14 @@ def question_box(viewer: Viewer, is_locked: bool) -> None:
     )
 
 
-def pause_switches(viewer: Viewer, topology: Topology) -> None:
-    st.toggle(_("Step mode"), **choice(viewer, "step_mode"))
-    st.toggle(_("Approve tool calls"), **choice(viewer, "approve"))
+def pause_switches(pickers: Pickers, topology: Topology) -> None:
+    st.toggle(_("Step mode"), **choice(pickers, "step_mode"))
+    st.toggle(_("Approve tool calls"), **choice(pickers, "approve"))
     nodes = [node.id for node in topology.nodes if node.kind in ("model", "tool", "other")]
-    count = len(set(nodes) & set(viewer.setup.breakpoints))
+    count = len(set(nodes) & set(pickers.setup.breakpoints))
     label = _("Breakpoints ({n})", n=count) if count else _("Breakpoints")
     with st.popover(label, type="tertiary", key="breakpoints_menu"):
         for node in nodes:
             st.checkbox(
-                literal(_("Pause before {node}", node=node)), **member(viewer, "breakpoints", node, nodes)
+                literal(_("Pause before {node}", node=node)), **member(pickers, "breakpoints", node, nodes)
             )

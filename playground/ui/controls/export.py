@@ -13,12 +13,12 @@ from playground.ui.widgets import download, literal
 
 def draw(viewer: Viewer, frame: Frame | None, gate: Gate) -> None:
     st.caption(_("A small Python project with the very graph and tool files that run here."))
-    setup, branch = viewer.setup, None
+    setup, branch = viewer.pickers.setup, None
     if frame and frame.branch.tip:
         sources = {True: _("This conversation, with a test"), False: _("The present choices alone")}
         if st.radio(_("Export"), sources, format_func=sources.__getitem__, label_visibility="collapsed"):
             setup, branch = frame.branch.tip.setup, frame.branch
-    project = make_project(setup, gate, branch, files.in_use(viewer), viewer.person)
+    project = make_project(setup, gate, branch, files.in_use(viewer), viewer.user.person)
 
     st.text(" · ".join(filter(None, [setup.graph, setup.model, ", ".join(setup.tools)])))
     if project.turns_tested:

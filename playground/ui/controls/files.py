@@ -14,6 +14,8 @@ from playground.refusal import Refusal
 from playground.storage.owners import discreetly
 from playground.tools import SAMPLES
 from playground.ui.controls.upload_notes import details, reveal
+from playground.ui.session.pickers import Pickers
+from playground.ui.session.user import User
 from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import error, explained, literal
 from playground.uploads.folder import Upload, Uploads, listed, opening, shown_name
@@ -23,19 +25,19 @@ SEARCH, QUERY = "search_files", "query_tables"
 
 
 def _uploads(viewer: Viewer) -> Uploads:
-    return Uploads(viewer.site.library.store.folder, viewer.owner)
+    return Uploads(viewer.site.library.store.folder, viewer.user.id)
 
 
 def in_use(viewer: Viewer) -> Path | None:
     return _uploads(viewer).in_use()
 
 
-def has_panel(viewer: Viewer) -> bool:
-    return bool({SEARCH, QUERY} & set(viewer.setup.tools))
+def has_panel(pickers: Pickers) -> bool:
+    return bool({SEARCH, QUERY} & set(pickers.setup.tools))
 
 
 def panel(viewer: Viewer) -> None:
-    if not has_panel(viewer):
+    if not has_panel(viewer.pickers):
         return
     uploads = _uploads(viewer)
     with st.container(border=True, width=460, gap="xsmall", key="files"):
@@ -56,7 +58,7 @@ def panel(viewer: Viewer) -> None:
                 "A model's provider sees what the tools return."
             ),
         ):
-            st.session_state.upload_refusals = list(_add(viewer, uploads, files))
+            st.session_state.upload_refusals = list(_add(viewer.user, uploads, files))
             st.session_state.new_uploads = {shown_name(file.name) for file in files}
             st.session_state.upload_batch += 1
             _release(files)
@@ -73,10 +75,10 @@ def panel(viewer: Viewer) -> None:
             reveal(batch)
 
 
-def _add(viewer: Viewer, uploads: Uploads, files: list[UploadedFile]) -> Iterator[Refusal]:
+def _add(user: User, uploads: Uploads, files: list[UploadedFile]) -> Iterator[Refusal]:
     for file in files:
         try:
-            with st.spinner(literal(_("Reading {name}…", name=file.name))), discreetly(viewer.owner):
+            with st.spinner(literal(_("Reading {name}…", name=file.name))), discreetly(user.id):
                 uploads.add(file.name, file.getvalue())
         except Refusal as refusal:
             yield refusal
@@ -98,7 +100,7 @@ def _row(viewer: Viewer, uploads: Uploads, upload: Upload) -> None:
 
     parts = [f"{table}: {ngettext('{n} row', '{n} rows', rows)}" for table, rows in upload.tables.items()]
     about = literal(", ".join(parts) or ngettext("{n} passage", "{n} passages", upload.passages))
-    if (tool := QUERY if upload.tables else SEARCH) not in viewer.setup.tools:
+    if (tool := QUERY if upload.tables else SEARCH) not in viewer.pickers.setup.tools:
         about += " · " + _("Turn on `{tool}` to use it.", tool=tool)
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
@@ -111,7 +113,7 @@ def _row(viewer: Viewer, uploads: Uploads, upload: Upload) -> None:
 def examples(viewer: Viewer) -> list[str]:
     """A question for each of the two tools that is on and has something to read."""
     questions = {SEARCH: "", QUERY: ""}
-    if not has_panel(viewer):
+    if not has_panel(viewer.pickers):
         return []
     folder = _uploads(viewer).folder
     with suppress(Refusal):  # the panel says what is wrong
@@ -122,4 +124,6 @@ def examples(viewer: Viewer) -> list[str]:
             questions[SEARCH] = _("What do my files say about “{words}”?", words=words)
         if table := next((table for upload in own for table in upload.tables), ""):
             questions[QUERY] = _("How many rows are in the table {table}?", table=table)
-    return [question for tool, question in questions.items() if question and tool in viewer.setup.tools]
+    return [
+        question for tool, question in questions.items() if question and tool in viewer.pickers.setup.tools
+    ]

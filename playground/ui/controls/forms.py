@@ -35,7 +35,7 @@ def json_switch(key: str) -> bool:
 def _parameters(tool: str) -> dict[str, Any]:
     viewer = current_viewer()
     with suppress(Refusal):
-        return dict(tool_schema(tool, viewer.person, viewer.setup.mocks).get("parameters", {}))
+        return dict(tool_schema(tool, viewer.user.person, viewer.pickers.setup.mocks).get("parameters", {}))
     return {}
 
 

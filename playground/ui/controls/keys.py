@@ -18,22 +18,23 @@ LONGEST = 1000
 
 
 def editor(viewer: Viewer) -> None:
-    if loan := viewer.loan:
+    user = viewer.user
+    if loan := user.loan:
         _loan(viewer, loan)
     names = [
         name
         for name, service in SERVICES.items()
-        if service.key_variable or (name in PROVIDERS and viewer.is_owner)
+        if service.key_variable or (name in PROVIDERS and user.is_owner)
     ]
-    provider = provider_for(viewer.setup.model).name
+    provider = provider_for(viewer.pickers.setup.model).name
     name = st.selectbox(
         _("Service"),
         names,
         index=names.index(provider) if provider in names else 0,
         format_func=lambda name: SERVICES[name].title,
     )
-    service, typed = SERVICES[name], viewer.typed
-    configured = viewer.keyring.configured_endpoint(name)
+    service, typed = SERVICES[name], user.typed
+    configured = user.keyring.configured_endpoint(name)
     if service.key_variable:
         key_box(viewer, name, "menu")
     if service.regions:
@@ -41,7 +42,7 @@ def editor(viewer: Viewer) -> None:
         region = by_url.get(typed.urls.get(name) or configured.url)
         binding = bound("region", region, lambda region: viewer.type_url(name, service.regions[region]))
         segments(_("Region"), {each: _(each) for each in service.regions}, binding, show_label=True)
-    if viewer.is_owner:
+    if user.is_owner:
         st.text_input(
             _("Base URL"),
             max_chars=LONGEST,
@@ -52,24 +53,26 @@ def editor(viewer: Viewer) -> None:
 
 
 def key_box(viewer: Viewer, name: str, place: str) -> None:
+    user = viewer.user
+
     def paste(key: str) -> None:
-        for each in (viewer.typed.keys.get(name, ""), key):  # The old one may be from before a restart.
-            note_pasted(viewer, name, each)
-        viewer.typed.keys[name] = key
+        for each in (user.typed.keys.get(name, ""), key):  # The old one may be from before a restart.
+            note_pasted(user, name, each)
+        user.typed.keys[name] = key
         # A page that arrives sends its old key again, which must not move the picker to a paid model.
         is_new = key.strip() and not viewer.is_arriving
         models = PROVIDERS[name].models if name in PROVIDERS else ()
-        if is_new and models and provider_for(viewer.setup.model).is_scripted:
-            viewer.choose(model=f"{name}:{models[0]}")
+        if is_new and models and provider_for(viewer.pickers.setup.model).is_scripted:
+            viewer.pickers.choose(model=f"{name}:{models[0]}")
 
     service = SERVICES[name]
-    is_set = viewer.keyring.configured_endpoint(name).key
+    is_set = user.keyring.configured_endpoint(name).key
     st.text_input(
         _("{service} key", service=service.title),
         type="password",
         autocomplete="off",
         placeholder=_("Using {variable}", variable=service.key_variable) if is_set else _("Paste a key"),
-        **bound(f"key_{name}_{place}", viewer.typed.keys.get(name, ""), paste),
+        **bound(f"key_{name}_{place}", user.typed.keys.get(name, ""), paste),
     )
 
 
@@ -83,14 +86,14 @@ def _loan(viewer: Viewer, loan: Loan) -> None:
             (_("Everyone's calls today"), everyones, lending.calls_per_day),
         ):
             st.progress(min(1.0, used / limit), f"{text}: {used:,} / {limit:,}")
-    if lending.passcode and not viewer.admitted:
+    if lending.passcode and not viewer.user.admitted:
         passcode_box(viewer, loan, "menu")
 
 
 def passcode_box(viewer: Viewer, loan: Loan, place: str) -> None:
     def admit() -> None:
         with viewer.noting():
-            viewer.admit(loan, st.session_state[f"passcode_{place}"])
+            viewer.user.admit(loan, st.session_state[f"passcode_{place}"])
 
     st.text_input(
         _("Class passcode"), type="password", max_chars=LONGEST, key=f"passcode_{place}", on_change=admit
@@ -99,7 +102,8 @@ def passcode_box(viewer: Viewer, loan: Loan, place: str) -> None:
 
 def what_is_missing(viewer: Viewer, faults_shown: Iterable[str] = ()) -> None:
     """The box for the key or passcode that the choices need, or the ways on from a spent budget."""
-    setup, keyring, loan = viewer.setup, viewer.keyring, viewer.loan
+    user = viewer.user
+    setup, keyring, loan = viewer.pickers.setup, user.keyring, user.loan
     lent_model = bool(loan and loan.lends_model(setup.model, keyring))
     lent_tools = [tool for tool in setup.tools if loan and loan.lends_tool(tool, keyring)]
     spent = loan is not None and (lent_model or bool(lent_tools)) and _is_spent(loan)
@@ -113,8 +117,10 @@ def what_is_missing(viewer: Viewer, faults_shown: Iterable[str] = ()) -> None:
         if not any(code.endswith("budget_spent") for code in faults_shown):
             st.caption(_("Today's calls on the host's keys are used up."))
         keyless = tuple(tool for tool in setup.tools if tool not in lent_tools)
-        st.button(_("Use the demo model"), on_click=lambda: viewer.choose(model="demo", tools=keyless))
-    elif loan.lending.passcode and not viewer.admitted:
+        st.button(
+            _("Use the demo model"), on_click=lambda: viewer.pickers.choose(model="demo", tools=keyless)
+        )
+    elif loan.lending.passcode and not user.admitted:
         passcode_box(viewer, loan, "panel")
 
 

@@ -9,13 +9,13 @@ from playground.models import keyless_models, model_choices
 from playground.models.providers import PROVIDERS
 from playground.models.served import served_models
 from playground.ui.markup import model_label
-from playground.ui.session.viewer import Viewer
+from playground.ui.session.user import User
 from playground.ui.widgets import among
 
 
-def model_picker(viewer: Viewer, binding: dict[str, Any]) -> str:
-    lent = _lent_models(viewer)
-    keyring = viewer.keyring
+def model_picker(user: User, binding: dict[str, Any]) -> str:
+    lent = _lent_models(user)
+    keyring = user.keyring
     choices = model_choices(served_models(keyring))
     names = [name for name in choices if name.partition(":")[0] not in keyring.closed]
     labels = {
@@ -32,14 +32,14 @@ def model_picker(viewer: Viewer, binding: dict[str, Any]) -> str:
     return picked
 
 
-def _lent_models(viewer: Viewer) -> list[str]:
-    loan = viewer.loan
-    return [name for name in loan.lending.models if loan.lends_model(name, viewer.keyring)] if loan else []
+def _lent_models(user: User) -> list[str]:
+    loan = user.loan
+    return [name for name in loan.lending.models if loan.lends_model(name, user.keyring)] if loan else []
 
 
-def ready_models(viewer: Viewer) -> list[str]:
+def ready_models(user: User) -> list[str]:
     """The models that would answer at once: those lent, with a key, on the owner's servers, or keyless."""
-    keyring = viewer.keyring
+    keyring = user.keyring
     with_key = {
         name: provider.models
         for name, provider in PROVIDERS.items()
@@ -48,4 +48,4 @@ def ready_models(viewer: Viewer) -> list[str]:
     ready = [
         f"{name}:{model}" for name, models in (with_key | served_models(keyring)).items() for model in models
     ]
-    return [*_lent_models(viewer), *ready, *keyless_models()]
+    return [*_lent_models(user), *ready, *keyless_models()]

@@ -14,54 +14,56 @@ from playground.i18n import _
 from playground.settings import MAX_TEXT
 from playground.ui.controls.forms import as_typed
 from playground.ui.session.drafts import take_unsent
+from playground.ui.session.pickers import Pickers
 from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import bound, literal
 
 LONGEST_LINE = 60
 
 
-def menus(viewer: Viewer) -> None:
+def menus(pickers: Pickers) -> None:
     """In the toolbar: what goes along with each question."""
-    inputs, context = viewer.shape.inputs, viewer.shape.context
+    inputs, context = pickers.shape.inputs, pickers.shape.context
     if inputs.has_chat and len(inputs.fields) > 1:
         note = _("These keys go into the state with each question. An empty field is left out.")
-        _menu(viewer, "input", _("Input"), note, inputs)
+        _menu(pickers, "input", _("Input"), note, inputs)
     if context.fields:
         note = _(
             "The graph's runtime context. An empty field keeps its default. It is never stored or shared."
         )
-        _menu(viewer, "context", _("Context"), note, context)
+        _menu(pickers, "context", _("Context"), note, context)
 
 
-def _menu(viewer: Viewer, form: str, label: str, note: str, keys: Keys) -> None:
-    texts = viewer.filled(form)
+def _menu(pickers: Pickers, form: str, label: str, note: str, keys: Keys) -> None:
+    texts = pickers.filled(form)
     count = len(keys.parse(texts))
     with st.popover(f"{label} ({count})" if count else label, key=f"{form}_menu"):
         st.caption(note, width=420)
         for name in keys.fields:
             if (form, name) != ("input", "messages"):
-                key = f"{form}_{viewer.setup.graph}_{name}"
-                _field(keys, name, bound(key, texts.get(name, ""), partial(viewer.fill, form, name)))
+                key = f"{form}_{pickers.setup.graph}_{name}"
+                _field(keys, name, bound(key, texts.get(name, ""), partial(pickers.fill, form, name)))
 
 
 def input_form(viewer: Viewer, ask: Callable[[str], None]) -> None:
     """In place of the question box, for a graph that takes no chat messages."""
-    keys, texts = viewer.shape.inputs, viewer.filled("input")
-    boxes = {name: _box_key(viewer.setup.graph, name) for name in keys.fields}
+    pickers = viewer.pickers
+    keys, texts = pickers.shape.inputs, pickers.filled("input")
+    boxes = {name: _box_key(pickers.setup.graph, name) for name in keys.fields}
     for name, key in boxes.items():
         if (text := take_unsent(key)) is not None:
-            viewer.fill("input", name, text)
+            pickers.fill("input", name, text)
 
     def submit() -> None:
         for name, key in boxes.items():
-            viewer.fill("input", name, st.session_state.get(key, ""))
+            pickers.fill("input", name, st.session_state.get(key, ""))
         ask(json.dumps(keys.parse(texts), ensure_ascii=False))
 
     with st.form("input_form"), st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         with st.container(horizontal=True, key="input_fields", gap="xsmall"):
             for name, key in boxes.items():
                 _field(keys, name, {"key": key, "value": texts.get(name, "")})
-        st.form_submit_button(_("Run"), type="primary", on_click=submit, disabled=viewer.busy)
+        st.form_submit_button(_("Run"), type="primary", on_click=submit, disabled=viewer.stage.busy)
 
 
 def _box_key(graph: str, name: str) -> str:

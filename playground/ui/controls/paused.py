@@ -30,20 +30,21 @@ def is_your_turn(frame: Frame) -> bool:
 
 
 def panel(viewer: Viewer, frame: Frame, run: Run, interrupts: tuple[Interrupt, ...]) -> None:
-    turn, alike = f"paused_{viewer.conversation.id}_{frame.turn[0].run.number}_", Counter[int]()
+    pickers = viewer.pickers
+    turn, alike = f"paused_{viewer.stage.conversation.id}_{frame.turn[0].run.number}_", Counter[int]()
 
     def key(*asked: JsonValue) -> str:
         """A form is known by what it asks, so that it is the same form after Stop and Retry."""
         alike[checksum := zlib.crc32(json.dumps(asked).encode())] += 1
         return f"{turn}{checksum}_{alike[checksum]}"
 
-    is_held = (run.setup.approve or viewer.setup.approve) and not interrupts
+    is_held = (run.setup.approve or pickers.setup.approve) and not interrupts
     calls = frame.waiting_calls if is_held else []
-    plays_model = provider_for(viewer.setup.model).is_person
+    plays_model = provider_for(pickers.setup.model).is_person
     with st.container(key="paused", border=True):
         if not (is_your_turn(frame) and plays_model):
             st.html(str(h.div(".status")[_status(frame)]))
-        whatif.note_kept_graph(viewer, run)
+        whatif.note_kept_graph(pickers, run)
         with st.container(key="paused_forms"):
             turns = [each.id for each in interrupts if each.payload == YOUR_TURN]
             answers = {
@@ -102,7 +103,7 @@ def _buttons(
     with st.empty():
         why_not()
     with st.container(horizontal=True, gap="xsmall"):
-        stepping = viewer.setup.step_mode
+        stepping = viewer.pickers.setup.step_mode
         step = run_button(
             _("Step"), run, key="step", shortcut=STEP_KEY, type="primary" if stepping else "secondary"
         )
@@ -112,7 +113,7 @@ def _buttons(
         stop_button(viewer, run)
 
     def resume() -> Run:
-        resumed = viewer.conversation.resume(
+        resumed = viewer.stage.conversation.resume(
             viewer.caller,
             run,
             one_step=step,

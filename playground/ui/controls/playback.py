@@ -7,24 +7,24 @@ import streamlit as st
 
 from playground.i18n import _
 from playground.trace.frame import Frame
-from playground.ui.session.viewer import Viewer
+from playground.ui.session.stage import Stage
 from playground.ui.widgets import among, bound
 
 SPEEDS = {0.5: "0.5×", 1.0: "1×", 2.0: "2×", 4.0: "4×"}  # steps a second
 
 
-def controls(viewer: Viewer, frame: Frame | None, busy: bool) -> None:
+def controls(stage: Stage, frame: Frame | None, busy: bool) -> None:
     position, last = (frame.position, frame.branch.last) if frame else (0, 0)
 
     def go(to: int) -> None:
-        viewer.move(None if to >= last else max(0, to))
+        stage.move(None if to >= last else max(0, to))
 
     def play() -> None:
-        if viewer.playing or not frame:
-            viewer.playing = False
+        if stage.playing or not frame:
+            stage.playing = False
         else:
-            viewer.move(frame.branch.turn_start(position) if position == last else position)
-            viewer.playing = True
+            stage.move(frame.branch.turn_start(position) if position == last else position)
+            stage.playing = True
 
     def press(key: str, label: str, icon: str, usable: bool, action: Callable[[], None]) -> None:
         st.button(
@@ -38,11 +38,11 @@ def controls(viewer: Viewer, frame: Frame | None, busy: bool) -> None:
 
     # Clicks can come faster than reruns, so each counts from where the cursor is by then.
     def shift(by: int) -> None:
-        go((last if viewer.cursor is None else viewer.cursor) + by)
+        go((last if stage.cursor is None else stage.cursor) + by)
 
     press("first", _("First step"), "first_page", position > 0, lambda: go(0))
     press("back", _("Back"), "chevron_left", position > 0, lambda: shift(-1))
-    press("play", *((_("Pause"), "pause") if viewer.playing else (_("Play"), "play_arrow")), last > 0, play)
+    press("play", *((_("Pause"), "pause") if stage.playing else (_("Play"), "play_arrow")), last > 0, play)
     press("forward", _("Forward"), "chevron_right", position < last, lambda: shift(1))
     press("last", _("Last step"), "last_page", position < last, lambda: go(last))
     st.slider(
@@ -53,10 +53,10 @@ def controls(viewer: Viewer, frame: Frame | None, busy: bool) -> None:
         label_visibility="collapsed",
         **bound("position", position, go),
     )
-    speed = bound("speed", viewer.speed, partial(setattr, viewer, "speed"))
+    speed = bound("speed", stage.speed, partial(setattr, stage, "speed"))
     st.selectbox(_("Speed"), label_visibility="collapsed", width=80, **among(SPEEDS, speed))
 
 
-def advance(viewer: Viewer, frame: Frame) -> None:
-    viewer.playing = frame.position + 1 < frame.branch.last
-    viewer.cursor = frame.position + 1 if viewer.playing else None
+def advance(stage: Stage, frame: Frame) -> None:
+    stage.playing = frame.position + 1 < frame.branch.last
+    stage.cursor = frame.position + 1 if stage.playing else None

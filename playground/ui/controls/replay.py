@@ -13,18 +13,20 @@ def bar(viewer: Viewer, frame: Frame, partial: bool) -> None:
     text = _("**A recording.** Nothing is running.")
     note = _("Earlier turns were left out.") if partial else ""
     st.markdown(f":material/videocam: {text} {note}", width="stretch")
-    if viewer.shows("continue"):
+    if viewer.pickers.shows("continue"):
         st.button(_("Continue from here"), type="primary", on_click=_carry_on, args=[viewer, frame, partial])
-    if viewer.shows("new") and not st.context.is_embedded:
+    if viewer.pickers.shows("new") and not st.context.is_embedded:
         st.button(_("Close"), on_click=viewer.start_afresh)
 
 
 def _carry_on(viewer: Viewer, frame: Frame, partial: bool) -> None:
     with viewer.noting():
         trace = to_continue(frame, partial)
-        conversation = viewer.site.library.new(viewer.owner)
+        conversation = viewer.site.library.new(viewer.user.id)
         conversation.take_over(trace)
         viewer.open(conversation)
         last = trace.runs[-1]
         is_viewers_turn = last.paused and provider_for(last.setup.model).is_person  # which is free
-        viewer.adopt(last.setup, but={"faults"} if is_viewers_turn else {"model", "faults"}, from_link=True)
+        viewer.pickers.adopt(
+            last.setup, but={"faults"} if is_viewers_turn else {"model", "faults"}, from_link=True
+        )

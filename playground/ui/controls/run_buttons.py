@@ -18,8 +18,8 @@ STEP_KEY, CONTINUE_KEY, STOP_KEY = "Alt+N", "Alt+G", "Alt+X"
 def stop_button(viewer: Viewer, paused: Run | None = None) -> None:
     def stop() -> None:
         with viewer.noting():
-            viewer.conversation.stop(paused)
-            viewer.conversation.wait(2)
+            viewer.stage.conversation.stop(paused)
+            viewer.stage.conversation.wait(2)
 
     st.button(_("Stop"), key="stop", icon=":material/stop:", shortcut=STOP_KEY, on_click=stop)
 

@@ -13,16 +13,17 @@ from playground.wording import ending_detail, word_ending
 
 
 def panel(viewer: Viewer, frame: Frame | None, busy: bool) -> None:
+    stage = viewer.stage
     frame = frame and frame.at(frame.branch.last)  # wherever the cursor is, so that a form keeps its text
     run = frame.closing_run if frame else None
-    fault = run.ended.fault if run and run.ended and not busy and not viewer.recording else None
+    fault = run.ended.fault if run and run.ended and not busy and not stage.recording else None
     if fault:  # It is shown below, so a refusal for the same reason would only repeat it.
         viewer.notices = [n for n in viewer.notices if (n.code, n.facts) != (fault.code, fault.facts)]
     faults_shown = [each.code for each in (fault, *viewer.notices) if each]
-    viewer.show_notices(None if viewer.recording else viewer.unloadable)
-    if viewer.recording:
+    viewer.show_notices(None if stage.recording else viewer.pickers.unloadable)
+    if stage.recording:
         return
-    if not viewer.shape.is_fixed:
+    if not viewer.pickers.shape.is_fixed:
         keys.what_is_missing(viewer, faults_shown)
 
     if busy or not frame or not run or not run.ended:
@@ -40,13 +41,13 @@ def _unfinished(viewer: Viewer, frame: Frame, run: Run) -> None:
     text = literal(word_ending(run))
     if detail := ending_detail(run):
         text += f"\n\n> {literal(detail)}"
-    if run.ended.outcome == "step_limit" and "never_stops" in viewer.setup.faults:
+    if run.ended.outcome == "step_limit" and "never_stops" in viewer.pickers.setup.faults:
         text += " " + _("The endless loop is still switched on, under Break it.")
     alert = {"error": st.error, "step_limit": st.warning}.get(run.ended.outcome, st.info)
     alert(text)
     if run.ended.fault and run.ended.fault.code == "lent_step_limit":
         return
-    whatif.note_kept_graph(viewer, run)
+    whatif.note_kept_graph(viewer.pickers, run)
     if run.open_tasks:
         whatif.warn_of_side_effects(*whatif.begun(frame))
     was_answered = any(each.started.answers and not each.has_advanced for each in run.attempts)
@@ -57,5 +58,5 @@ def _unfinished(viewer: Viewer, frame: Frame, run: Run) -> None:
             retry = run_button(_("Retry"), run, icon=":material/refresh:")
         again = was_answered and bool(run.open_tasks) and run_button(_("Answer again"), run)
     if retry or again:
-        go_on(viewer, run, lambda: viewer.conversation.retry(viewer.caller, run, ask_again=again))
+        go_on(viewer, run, lambda: viewer.stage.conversation.retry(viewer.caller, run, ask_again=again))
     why_not()

@@ -21,17 +21,20 @@ from playground.ui import markup
 from playground.ui.controls import export
 from playground.ui.panes.chat import Chat
 from playground.ui.session.gate import gate_for
-from playground.ui.session.viewer import HIDEABLE, Viewer
+from playground.ui.session.pickers import HIDEABLE, Pickers
+from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import download, error, explained, literal
 
 TraceFile = Callable[[], tuple[bytes, Gate]]
 
 
 def open_dialog(viewer: Viewer, frame: Frame | None, topology: Topology) -> None:
+    pickers = viewer.pickers
+
     @cache  # a large file takes seconds, and each click in the dialog draws it again
     def trace_file() -> tuple[bytes, Gate]:
         assert frame
-        return outgoing.trace_file(frame, gate := gate_for(viewer)), gate
+        return outgoing.trace_file(frame, gate := gate_for(pickers)), gate
 
     def draw() -> None:
         names = [_("This run"), _("The setup alone"), _("Downloads"), _("Export")]
@@ -39,17 +42,17 @@ def open_dialog(viewer: Viewer, frame: Frame | None, topology: Topology) -> None
         run_tab, setup_tab, files_tab, export_tab = tabs
         with run_tab:
             if frame:
-                _run(viewer, frame, trace_file)
+                _run(pickers, frame, trace_file)
             else:
                 st.caption(_("Ask something first. Then a link can replay the run, step by step."))
         with setup_tab, explained():
-            _setup(viewer)
+            _setup(pickers)
         if files_tab.open:
             with files_tab, explained():
-                _downloads(viewer, frame, topology, trace_file)
+                _downloads(pickers, frame, topology, trace_file)
         if export_tab.open:
             with export_tab, explained():
-                export.draw(viewer, frame, gate_for(viewer))
+                export.draw(viewer, frame, gate_for(pickers))
 
     viewer.open_dialog(N_("Share"), draw)
 
@@ -59,13 +62,13 @@ def _tell(gate: Gate) -> None:
         st.caption(f":material/key_off: {literal(gate.report)}")
 
 
-def _downloads(viewer: Viewer, frame: Frame | None, topology: Topology, trace_file: TraceFile) -> None:
+def _downloads(pickers: Pickers, frame: Frame | None, topology: Topology, trace_file: TraceFile) -> None:
     if frame:
         _trace_file(trace_file, "files")
-        transcript = outgoing.transcript(frame.branch, gate := gate_for(viewer))
+        transcript = outgoing.transcript(frame.branch, gate := gate_for(pickers))
         download(_("Transcript (Markdown)"), "transcript.md", transcript)
         _tell(gate)
-    download(_("Diagram (Mermaid)"), "diagram.mmd", outgoing.diagram(topology, gate := gate_for(viewer)))
+    download(_("Diagram (Mermaid)"), "diagram.mmd", outgoing.diagram(topology, gate := gate_for(pickers)))
     _tell(gate)
 
 
@@ -76,10 +79,10 @@ def _trace_file(trace_file: TraceFile, place: str) -> None:
         _tell(gate)
 
 
-def _run(viewer: Viewer, frame: Frame, trace_file: TraceFile) -> None:
+def _run(pickers: Pickers, frame: Frame, trace_file: TraceFile) -> None:
     last_turn = may_hold_the_past(frame.branch) and st.toggle(_("The last turn alone"))
     try:
-        address, recording = outgoing.run_link(frame, gate := gate_for(viewer), _here(), last_turn)
+        address, recording = outgoing.run_link(frame, gate := gate_for(pickers), _here(), last_turn)
     except Refusal as refusal:
         error(refusal)
         if refusal.code == "link_too_long":
@@ -128,7 +131,7 @@ def _revealed(recording: Recording) -> h.Element:
     ]
 
 
-def _setup(viewer: Viewer) -> None:
+def _setup(pickers: Pickers) -> None:
     st.caption(
         _(
             "This link opens the playground with your choices, and starts no run. It leaves out what is "
@@ -140,7 +143,7 @@ def _setup(viewer: Viewer) -> None:
     hidden = st.multiselect(
         _("Controls to hide"), labels, format_func=labels.__getitem__, placeholder=_("None")
     )
-    setup, question = (gate := gate_for(viewer)).clean((outgoing.in_use(viewer.setup), question))
+    setup, question = (gate := gate_for(pickers)).clean((outgoing.in_use(pickers.setup), question))
     extras = {name: text for name, text in {"question": question, "hide": ",".join(hidden)}.items() if text}
     try:
         address = link.address(_here(), write_setup(setup, whole=True) | extras)

@@ -17,6 +17,7 @@ from playground.settings import checked_text
 from playground.trace.events import Mock
 from playground.ui.markup import json_text
 from playground.ui.session.drafts import take_unsent
+from playground.ui.session.pickers import Pickers
 from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import among, bound, error, explained
 
@@ -120,7 +121,7 @@ def _held(holder: Draft | Row, name: str) -> dict[str, Any]:
     return bound(key, getattr(holder, name), partial(setattr, holder, name))
 
 
-def editor(viewer: Viewer, draft: Draft, close: Callable[[str], None]) -> None:
+def editor(pickers: Pickers, draft: Draft, close: Callable[[str], None]) -> None:
     """`close` gets the name of the tool to show next."""
     st.subheader(_("Edit the mock tool") if draft.replaces else _("New mock tool"), anchor=False)
     left, right = st.columns([1, 2])
@@ -139,7 +140,7 @@ def editor(viewer: Viewer, draft: Draft, close: Callable[[str], None]) -> None:
         st.button(_("Cancel"), on_click=close, args=[draft.replaces])
     if is_saved:
         with explained():
-            close(_save(viewer, draft))
+            close(_save(pickers, draft))
             st.rerun()
 
 
@@ -173,29 +174,29 @@ def _parameters(draft: Draft) -> None:
     )
 
 
-def _save(viewer: Viewer, draft: Draft) -> str:
-    setup, mock = viewer.setup, draft.mock()
-    others = set(tool_names(setup, viewer.person)) - {draft.replaces}
+def _save(pickers: Pickers, draft: Draft) -> str:
+    setup, mock = pickers.setup, draft.mock()
+    others = set(tool_names(setup, pickers.user.person)) - {draft.replaces}
     if mock.name.lower() in map(str.lower, others):
         raise Refusal("tool_name_taken", name=mock.name)
-    keeps_own = viewer.mocks.is_borrowed(draft.replaces) and mock.name.lower() != draft.replaces.lower()
+    keeps_own = pickers.mocks.is_borrowed(draft.replaces) and mock.name.lower() != draft.replaces.lower()
     try:
-        viewer.mocks.save(mock, "" if keeps_own else draft.replaces, draft.seen)
+        pickers.mocks.save(mock, "" if keeps_own else draft.replaces, draft.seen)
     except Refusal as refusal:
         if refusal.code == "mock_differs":  # The person has now been told, so the next Save replaces it.
-            viewer.mocks.refresh()
-            draft.seen = viewer.mocks.own(draft.replaces)
+            pickers.mocks.refresh()
+            draft.seen = pickers.mocks.own(draft.replaces)
         raise
-    viewer.mocks.give_back(draft.replaces)
+    pickers.mocks.give_back(draft.replaces)
     tools = [mock.name if name == draft.replaces else name for name in setup.tools]
-    viewer.choose(
+    pickers.choose(
         tools=tuple(dict.fromkeys(tools if draft.replaces else [*tools, mock.name])),
         descriptions={name: text for name, text in setup.descriptions.items() if name != draft.replaces},
     )
-    viewer.refresh_mocks()
+    pickers.refresh_mocks()
     return mock.name
 
 
 def delete(viewer: Viewer, name: str) -> None:
     with viewer.noting():
-        viewer.mocks.delete(name)
+        viewer.pickers.mocks.delete(name)

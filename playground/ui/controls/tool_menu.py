@@ -12,6 +12,7 @@ from playground.i18n import _
 from playground.ui.controls import files, tool_sources
 from playground.ui.controls.binding import member
 from playground.ui.markup import clip
+from playground.ui.session.pickers import Pickers
 from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import bound, literal
 
@@ -20,54 +21,58 @@ LONGEST_SUMMARY = 50
 TOOLS_PAGE = "pages/tools.py"
 
 
-def choosable(viewer: Viewer) -> list[str]:
+def choosable(pickers: Pickers) -> list[str]:
     """A chosen tool whose source is away stays in the list, so that it can be taken out."""
-    return list(dict.fromkeys([*tool_names(viewer.setup, viewer.person), *viewer.setup.tools]))
+    return list(dict.fromkeys([*tool_names(pickers.setup, pickers.user.person), *pickers.setup.tools]))
 
 
-def origin(viewer: Viewer, tool: OfferedTool) -> str:
+def origin(pickers: Pickers, tool: OfferedTool) -> str:
     """A badge that names the tool's source. A built-in tool has none."""
-    is_unsaved = tool.name in (mock.name for mock in viewer.mocks.borrowed.values())
+    is_unsaved = tool.name in (mock.name for mock in pickers.mocks.borrowed.values())
     source = _("mock, not saved") if is_unsaved else tool.source.name
     return source and f":violet-badge[{literal(clip(source, 30))}]"
 
 
-def _label(viewer: Viewer, tool: OfferedTool) -> str:
+def _label(pickers: Pickers, tool: OfferedTool) -> str:
     summary = literal(clip(tool.spec.summary.strip().partition("\n")[0], LONGEST_SUMMARY))
-    is_lent = viewer.loan and viewer.loan.lends_tool(tool.name, viewer.keyring)
-    is_ready = is_lent or all(map(viewer.keyring.ready, tool.spec.services))
-    badges = [origin(viewer, tool), "" if is_ready else f":orange-badge[{_('needs a key')}]"]
+    is_lent = pickers.user.loan and pickers.user.loan.lends_tool(tool.name, pickers.user.keyring)
+    is_ready = is_lent or all(map(pickers.user.keyring.ready, tool.spec.services))
+    badges = [origin(pickers, tool), "" if is_ready else f":orange-badge[{_('needs a key')}]"]
     return " ".join([summary, *filter(None, badges)])
 
 
 def menu(viewer: Viewer) -> None:
-    tool_sources.problems(viewer)
-    names, offered = choosable(viewer), offered_tools(viewer.person, viewer.setup.mocks)
+    pickers = viewer.pickers
+    tool_sources.problems(viewer.user)
+    names, offered = choosable(pickers), offered_tools(viewer.user.person, pickers.setup.mocks)
     # The built-in tools, whose source has no name, come last.
     for name in sorted(names, key=lambda name: name in offered and not offered[name].source.name):
-        label = _label(viewer, offered[name]) if name in offered else f":orange-badge[{_('not available')}]"
-        st.checkbox(f"`{name}` {label}", **member(viewer, "tools", name, names))
+        label = _label(pickers, offered[name]) if name in offered else f":orange-badge[{_('not available')}]"
+        st.checkbox(f"`{name}` {label}", **member(pickers, "tools", name, names))
     files.panel(viewer)
     if not (viewer.study or st.context.is_embedded):
         st.page_link(TOOLS_PAGE, label=_("Try a tool, or make a mock tool"), icon=":material/science:")
 
 
 def descriptions(viewer: Viewer) -> None:
+    pickers = viewer.pickers
     with st.expander(_("Edit the tools' descriptions"), width=420):
         st.caption(
             _("A model knows a tool only by its name, parameters and description. Empty a box to reset it.")
         )
         uploads = files.in_use(viewer)
-        for name in viewer.setup.tools:
-            original = tool_schema(name, viewer.person, viewer.setup.mocks, uploads).get("description", "")
-            shown = viewer.setup.descriptions.get(name, original)
-            widget = bound(f"description_{name}", shown, _describer(viewer, name, original))
+        for name in pickers.setup.tools:
+            original = tool_schema(name, viewer.user.person, pickers.setup.mocks, uploads).get(
+                "description", ""
+            )
+            shown = pickers.setup.descriptions.get(name, original)
+            widget = bound(f"description_{name}", shown, _describer(pickers, name, original))
             st.text_area(f"`{name}`", max_chars=LONGEST_DESCRIPTION, **widget)
 
 
-def _describer(viewer: Viewer, name: str, original: str) -> Callable[[str], None]:
+def _describer(pickers: Pickers, name: str, original: str) -> Callable[[str], None]:
     def describe(text: str) -> None:
-        others = {tool: words for tool, words in viewer.setup.descriptions.items() if tool != name}
-        viewer.choose(descriptions=others | ({name: text} if text.strip() not in ("", original) else {}))
+        others = {tool: words for tool, words in pickers.setup.descriptions.items() if tool != name}
+        pickers.choose(descriptions=others | ({name: text} if text.strip() not in ("", original) else {}))
 
     return describe

@@ -5,15 +5,15 @@ import streamlit as st
 from playground.agent.tool_sources.registry import added_sources
 from playground.hosting.person import Person
 from playground.i18n import _
-from playground.ui.session.viewer import Viewer
+from playground.ui.session.user import User
 from playground.ui.widgets import error, literal
 from playground.wording import word
 
 WATCH_SECONDS = 1
 
 
-def problems(viewer: Viewer) -> None:
-    for number, source in enumerate(added_sources(viewer.person)):
+def problems(user: User) -> None:
+    for number, source in enumerate(added_sources(user.person)):
         if source.starting:
             st.caption(literal(_("The MCP server “{server}” is starting…", server=source.name)))
         elif source.problem:
@@ -22,9 +22,9 @@ def problems(viewer: Viewer) -> None:
                 st.button(_("Connect again"), key=f"connect_{number}", on_click=source.refresh, args=[True])
 
 
-def watch(viewer: Viewer, announce: bool) -> None:
+def watch(user: User, announce: bool) -> None:
     """Redraw the page when a file is saved or a server has started, and announce each new problem."""
-    person = viewer.person
+    person = user.person
     if not (sources := added_sources(person)):
         return
     drawn = _state(person)

@@ -17,18 +17,19 @@ from playground.wording import SWITCHES
 
 
 def toolbar(viewer: Viewer) -> None:
-    setup = viewer.setup
-    if viewer.shows("graph"):
+    pickers = viewer.pickers
+    setup = pickers.setup
+    if pickers.shows("graph"):
         labels = {
             name: _("{name} (deprecated)", name=name) if find_graph(name).is_deprecated else name
-            for name in graph_names(viewer.person)
+            for name in graph_names(viewer.user.person)
         }
         binding = bound("graph", setup.graph, partial(viewer.choose_typed, "graph"))
         st.selectbox(_("Graph"), label_visibility="collapsed", **among(labels, binding))
-    own_graph.menus(viewer)
-    if viewer.shows("model"):
+    own_graph.menus(pickers)
+    if pickers.shows("model"):
         model_picker(
-            viewer,
+            viewer.user,
             bound("model", setup.model, lambda name: viewer.choose_typed("model", name or setup.model)),
         )
     broken = len(setup.faults) + len(setup.descriptions.keys() & set(setup.tools))
@@ -39,57 +40,62 @@ def toolbar(viewer: Viewer) -> None:
         "faults": (_("Break it ({n})", n=broken) if broken else _("Break it"), _faults),
     }
     for name, (label, draw) in menus.items():
-        if viewer.shows(name):
+        if pickers.shows(name):
             with st.popover(
                 label, key=f"{name}_menu", type="primary" if name == "faults" and broken else "secondary"
             ):
                 # An uploader that is left out of a rerun drops the files that it has yet to read.
-                if viewer.has_menus or (name == "tools" and files.has_panel(viewer)):
+                if viewer.has_menus or (name == "tools" and files.has_panel(pickers)):
                     draw(viewer)
                 else:
                     st.empty()
-    if viewer.shows("new"):
-        st.button(_("New"), disabled=viewer.busy, on_click=viewer.start_afresh)
+    if pickers.shows("new"):
+        st.button(_("New"), disabled=viewer.stage.busy, on_click=viewer.start_afresh)
 
 
 def _settings(viewer: Viewer) -> None:
-    if viewer.shape.is_fixed:
+    if viewer.pickers.shape.is_fixed:
         st.caption(_("This graph brings its own model, tools and prompt."))
     else:
         _model_settings(viewer)
     st.number_input(
-        _("Step limit (LangGraph's `recursion_limit`)"), 1, MAX_STEP_LIMIT, **choice(viewer, "step_limit")
+        _("Step limit (LangGraph's `recursion_limit`)"),
+        1,
+        MAX_STEP_LIMIT,
+        **choice(viewer.pickers, "step_limit"),
     )
 
 
 def _model_settings(viewer: Viewer) -> None:
+    pickers = viewer.pickers
+
     def set_temperature(text: str) -> None:
         if text.strip():
             viewer.choose_typed("temperature", text)
         else:
-            viewer.choose(temperature=None)
+            pickers.choose(temperature=None)
 
-    st.text_area(_("System prompt"), max_chars=MAX_TEXT, width=420, **choice(viewer, "system_prompt"))
+    st.text_area(_("System prompt"), max_chars=MAX_TEXT, width=420, **choice(pickers, "system_prompt"))
     default = _("The provider's default")
     # Only a number box that starts empty can be emptied again, so this is a text box.
-    shown = "" if viewer.setup.temperature is None else f"{viewer.setup.temperature:g}"
+    shown = "" if pickers.setup.temperature is None else f"{pickers.setup.temperature:g}"
     st.text_input(
         _("Temperature (0 to 2)"), placeholder=default, **bound("temperature", shown, set_temperature)
     )
     thinking = {"default": None, "on": True, "off": False}
-    now = next(name for name, value in thinking.items() if value is viewer.setup.thinking)
-    binding = bound("thinking", now, lambda name: viewer.choose(thinking=thinking[name]))
+    now = next(name for name, value in thinking.items() if value is pickers.setup.thinking)
+    binding = bound("thinking", now, lambda name: pickers.choose(thinking=thinking[name]))
     segments(_("Thinking"), {"default": default, "on": _("On"), "off": _("Off")}, binding, show_label=True)
 
 
 def _faults(viewer: Viewer) -> None:
-    shape = viewer.shape
+    shape = viewer.pickers.shape
     if shape.topology.remote:
         st.caption(_("The model and the tools run on the server, where the playground cannot break them."))
     elif shape.is_fixed:
         st.caption(_("In a graph with its own model, only the tools of a ToolNode can be broken."))
     for name, label in SWITCHES.items():
         is_inert = shape.is_fixed and (name in MODEL_FAULTS or not shape.tool_nodes)
-        st.toggle(_(label), disabled=is_inert, **member(viewer, "faults", name, SWITCHES))
+        st.toggle(_(label), disabled=is_inert, **member(viewer.pickers, "faults", name, SWITCHES))
     if not shape.is_fixed:
         tool_menu.descriptions(viewer)

@@ -18,6 +18,7 @@ from playground.trace.log import Run, Step
 from playground.ui import markup
 from playground.ui.controls.forms import arguments_form, check_arguments, json_switch
 from playground.ui.controls.models import model_picker, ready_models
+from playground.ui.session.pickers import Pickers
 from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import explained, literal
 
@@ -50,8 +51,10 @@ def open_dialog(
         )
         start, run = _form(viewer, frame, what, id, f"{key}_{what}_{id}", model)
         warn_of_side_effects(tools_after(start), nodes_after(start))
-        if what != "question" and not (what in ("prompt", "model") and asks_afresh(viewer.setup, start)):
-            note_kept_graph(viewer, start.step.run)
+        if what != "question" and not (
+            what in ("prompt", "model") and asks_afresh(viewer.pickers.setup, start)
+        ):
+            note_kept_graph(viewer.pickers, start.step.run)
         st.caption(_("This makes a new branch. The original stays as it is."))
         with st.container(horizontal=True):
             compare = st.button(_("Run and compare"), type="primary")
@@ -68,8 +71,8 @@ def branch_off(viewer: Viewer, frame: Frame, run: Run, compare: bool) -> None:
     assert frame.branch.tip
     viewer.watch(run)
     if (change := run.started.change) and change.what in ("model", "prompt"):  # for the next question too
-        viewer.choose(model=run.setup.model, system_prompt=run.setup.system_prompt)
-    viewer.compare_later = (frame.branch.tip.number, run.number) if compare else None
+        viewer.pickers.choose(model=run.setup.model, system_prompt=run.setup.system_prompt)
+    viewer.stage.compare_later = (frame.branch.tip.number, run.number) if compare else None
 
 
 def _said(frame: Frame) -> list[tuple[int, Message]]:
@@ -97,7 +100,7 @@ def _form(
     viewer: Viewer, frame: Frame, what: str, id: str, key: str, model: str
 ) -> tuple[Frame, Callable[[], Run]]:
     """The step to go on from, and the function that does so."""
-    conversation, caller, setup = viewer.conversation, viewer.caller, viewer.setup
+    conversation, caller, setup = viewer.stage.conversation, viewer.caller, viewer.pickers.setup
     box = partial(st.text_area, key=key, height=120)
     if what == "question":
         question = box(_("Question"), frame.question)
@@ -124,8 +127,8 @@ def _form(
         prompt = box(_("System prompt"), setup.system_prompt)
         return start, lambda: conversation.change_prompt(caller, start, prompt)
     used = frame.step.run.setup.model
-    other = next(name for name in [setup.model, *ready_models(viewer)] if name != used)
-    name = model_picker(viewer, {"key": key, "value": model or other})
+    other = next(name for name in [setup.model, *ready_models(viewer.user)] if name != used)
+    name = model_picker(viewer.user, {"key": key, "value": model or other})
     return start, lambda: conversation.change_model(caller, start, normalise(name))
 
 
@@ -139,8 +142,8 @@ def _starting_step(frame: Frame, key: str) -> Frame:
     return frame.at(st.selectbox(_("Go on after step"), labels, index, labels.__getitem__, key=f"{key}_step"))
 
 
-def note_kept_graph(viewer: Viewer, run: Run) -> None:
-    if (graph := run.setup.graph) != viewer.setup.graph:
+def note_kept_graph(pickers: Pickers, run: Run) -> None:
+    if (graph := run.setup.graph) != pickers.setup.graph:
         st.caption(literal(_("This turn goes on in its own graph, {name}.", name=graph)))
 
 
@@ -190,7 +193,7 @@ def begun(frame: Frame) -> tuple[list[str], list[str]]:
 def side_effects(tools: Iterable[str]) -> dict[str, bool | None]:
     """The tools that have some (True), or that may have (None)."""
     viewer = st.session_state.viewer
-    offered = offered_tools(viewer.person, viewer.setup.mocks)
+    offered = offered_tools(viewer.user.person, viewer.pickers.setup.mocks)
     effects = {name: offered[name].spec.side_effects for name in sorted(tools) if name in offered}
     return {name: effect for name, effect in effects.items() if effect is not False}
 

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -19,6 +19,8 @@ from playground.ui.browser.pacing import give_way, let_paint
 from playground.ui.controls import playback
 from playground.ui.pages import contents
 from playground.ui.panes.chat import Chat
+from playground.ui.session.pickers import Pickers
+from playground.ui.session.stage import Stage
 from playground.ui.session.viewer import Viewer
 
 LOOK_SECONDS = 0.25  # how soon a run in another process is seen to move
@@ -38,17 +40,18 @@ def follow(viewer: Viewer, frame: Frame | None, topology: Topology, feed: Feed, 
 
     A question leaves little that is stale, so its first steps do not wait for the timer.
     """
+    stage = viewer.stage
     if busy:
-        tail, run = Tail(viewer, topology, feed), viewer.watching
+        tail, run = Tail(viewer, topology, feed), stage.watching
         is_asked = bool(run and run.started.action == "ask" and not run.started.change and not viewer.dialog)
         # A dialog's own fragment gets its turn only between two of ours.
         _later(SLICE_SECONDS * (0.8 if is_asked else 0.2), lambda: tail.run(bool(viewer.dialog)))
         if is_asked:
             tail.run(briefly=True)
-    elif viewer.playing and frame:
-        _later(1 / viewer.speed, lambda: _play(viewer, frame))
-    elif find_graph(viewer.setup.graph).may_change and not viewer.recording:
-        _later(RELOAD_SECONDS, lambda: _follow_source(viewer))
+    elif stage.playing and frame:
+        _later(1 / stage.speed, lambda: _play(stage, frame))
+    elif find_graph(viewer.pickers.setup.graph).may_change and not stage.recording:
+        _later(RELOAD_SECONDS, lambda: _follow_source(viewer.pickers))
 
 
 def _later(seconds: float, work: Callable[[], None]) -> None:
@@ -90,11 +93,11 @@ class Tail:
         changes, frames, drafts = st.empty(), st.empty(), st.empty()
         version, seen = -1, Progress(-1, -1)
         while True:
-            busy = self.viewer.busy  # read before the frame, so that the run's last step is sent too
-            if version != (version := self.viewer.conversation.journal.version):
+            busy = self.viewer.stage.busy  # read before the frame, so that the run's last step is sent too
+            if version != (version := self.viewer.stage.conversation.journal.version):
                 earlier, seen = seen, self._progress()
                 has_moved = (earlier.events, earlier.place) != (seen.events, seen.place)
-                frame = self.viewer.frame()
+                frame = self.viewer.stage.frame()
                 if frame and frame.topology != self.topology:  # an undeclared edge was taken
                     break
                 if has_moved or not frame or not self.feed.has_places_for(blocks := Chat(frame).drafts()):
@@ -111,30 +114,30 @@ class Tail:
         st.rerun()
 
     def _send_step(self, changes: DeltaGenerator, frame: Frame | None) -> None:
-        view = self.viewer, frame, self.topology
-        changes.text(text := self.feed.changes(contents.contents(*view), contents.lights(*view)))
+        panes = contents.contents(self.viewer, frame, self.topology)
+        changes.text(text := self.feed.changes(panes, self._lights(frame)))
         if frame and frame.position != self._position:
             self._is_racing = 0 <= self._position < frame.position - 2
             self._position, self._stepped = frame.position, time.monotonic()
         time.sleep(min(LOOK_SECONDS, max(0, len(text) - UNPACED) / CHARACTERS_A_SECOND))
 
     def _progress(self) -> Progress:
-        conversation = self.viewer.conversation
+        conversation = self.viewer.stage.conversation
         return Progress(
             len(conversation.journal.trace.events), conversation.replies_begun, conversation.place_in_line
         )
 
     def _wait(self, frames: DeltaGenerator, version: int, seen: Progress) -> None:
-        journal = self.viewer.conversation.journal
-        if not journal.wait(lambda: self._progress() != seen or not self.viewer.busy, gather_seconds()):
+        journal = self.viewer.stage.conversation.journal
+        if not journal.wait(lambda: self._progress() != seen or not self.viewer.stage.busy, gather_seconds()):
             journal.wait(lambda: journal.version != version, LOOK_SECONDS)
         if self._progress().events != seen.events:
             self._sit_out_burst(frames, seen)
         with self.viewer.noting():
-            self.viewer.conversation.refresh()
+            self.viewer.stage.conversation.refresh()
 
     def _sit_out_burst(self, frames: DeltaGenerator, seen: Progress) -> None:
-        conversation, events = self.viewer.conversation, self.viewer.trace.events
+        conversation, events = self.viewer.stage.conversation, self.viewer.stage.trace.events
 
         def is_urgent() -> bool:
             return conversation.replies_begun > seen.replies or not conversation.running
@@ -153,16 +156,19 @@ class Tail:
         give_way(conversation, is_urgent)
 
     def _send_frames(self, frames: DeltaGenerator) -> None:
-        if (frame := self.viewer.frame()) and frame.topology == self.topology:
-            frames.text(self.feed.frames(contents.lights(self.viewer, frame, self.topology)))
+        if (frame := self.viewer.stage.frame()) and frame.topology == self.topology:
+            frames.text(self.feed.frames(self._lights(frame)))
+
+    def _lights(self, frame: Frame | None) -> list[dict[str, Any]]:
+        return contents.lights(self.viewer.stage, self.viewer.pickers.setup, frame, self.topology)
 
 
-def _follow_source(viewer: Viewer) -> None:
-    if viewer.look():
+def _follow_source(pickers: Pickers) -> None:
+    if pickers.look():
         st.rerun()
 
 
-def _play(viewer: Viewer, frame: Frame) -> None:
-    if viewer.playing:
-        playback.advance(viewer, frame)
+def _play(stage: Stage, frame: Frame) -> None:
+    if stage.playing:
+        playback.advance(stage, frame)
     st.rerun()

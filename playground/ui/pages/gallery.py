@@ -35,9 +35,10 @@ def page(viewer: Viewer) -> None:
 
 
 def _try(viewer: Viewer, graph: str, question: str) -> None:
-    if viewer.setup.graph != graph or viewer.recording or viewer.busy:
+    pickers = viewer.pickers
+    if pickers.setup.graph != graph or viewer.stage.recording or viewer.stage.busy:
         viewer.start_afresh()
     viewer.choose_typed("graph", graph)
-    viewer.choose(tools=tuple(dict.fromkeys([*DEFAULT_TOOLS, *viewer.setup.tools])))
+    pickers.choose(tools=tuple(dict.fromkeys([*DEFAULT_TOOLS, *pickers.setup.tools])))
     composer.ask(viewer, question)
     st.switch_page(LIVE)

@@ -31,7 +31,7 @@ def page(viewer: Viewer) -> None:
             placeholder=_("Search names and messages"),
             label_visibility="collapsed",
         )
-        listings = viewer.site.library.store.search(viewer.owner, text)
+        listings = viewer.site.library.store.search(viewer.user.id, text)
         if not listings:
             st.caption(
                 _("No conversation matches.")
@@ -52,6 +52,7 @@ def _short_time(at: datetime, language: str) -> str:
 
 
 def _row(viewer: Viewer, listing: Listing) -> None:
+    pickers = viewer.pickers
     library = viewer.site.library
     zone = timezone(-timedelta(minutes=st.context.timezone_offset or 0))
     updated = datetime.fromtimestamp(listing.updated, UTC).astimezone(zone)
@@ -76,19 +77,19 @@ def _row(viewer: Viewer, listing: Listing) -> None:
                 _("Delete it, with its branches and files"), key=f"confirm_{listing.id}", type="primary"
             ):
                 library.delete(listing.id)
-                if viewer.conversation.id == listing.id:
+                if viewer.stage.conversation.id == listing.id:
                     viewer.start_afresh()
                 st.rerun()
     if reopen:
         with explained():
-            if not (conversation := library.open(listing.id, viewer.owner)):
+            if not (conversation := library.open(listing.id, viewer.user.id)):
                 raise Refusal("deleted")
             viewer.open(conversation)
-            before = viewer.setup.model
+            before = pickers.setup.model
             if tip := conversation.branch().tip:
-                viewer.adopt(tip.setup, but={"model", "faults"} if tip.started.recorded else ())
-            if viewer.setup.model != before and provider_for(viewer.setup.model).service:
+                pickers.adopt(tip.setup, but={"model", "faults"} if tip.started.recorded else ())
+            if pickers.setup.model != before and provider_for(pickers.setup.model).service:
                 st.session_state.news = _(
-                    "The model is now {model}, which this conversation used.", model=viewer.setup.model
+                    "The model is now {model}, which this conversation used.", model=pickers.setup.model
                 )
             st.switch_page(LIVE)

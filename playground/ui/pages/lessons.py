@@ -19,8 +19,10 @@ from playground.ui.browser import bridge
 from playground.ui.markdown import read_inline
 from playground.ui.pages import live
 from playground.ui.panes import guide
+from playground.ui.session.pickers import HIDEABLE
+from playground.ui.session.stage import Stage
 from playground.ui.session.study import Progress
-from playground.ui.session.viewer import HIDEABLE, Viewer
+from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import error, literal
 
 
@@ -33,11 +35,11 @@ def page(viewer: Viewer) -> None:
     if slug not in lessons:
         viewer.leave_lesson()
         unknown = [Refusal("unknown_lesson", name=slug[:100])] if slug else []
-        _contents(viewer, lessons, [*unknown, *(problems if viewer.is_owner else ())])
+        _contents(viewer, lessons, [*unknown, *(problems if viewer.user.is_owner else ())])
     else:
         lesson, progress = lessons[slug], viewer.progress.setdefault(slug, Progress())
         if action.get("do") == "restart":
-            viewer.conversation.stop()
+            viewer.stage.conversation.stop()
             progress.guess, progress.conversation = None, ""
             _go(slug)
         if action.get("do") == "restart" or not viewer.study or viewer.study.slug != slug:
@@ -93,37 +95,40 @@ def _label(title: str) -> str:
 
 def _open(viewer: Viewer, slug: str, lesson: Lesson, progress: Progress) -> None:
     """The learner's own model comes along, unless it was the last lesson's."""
-    if viewer.study and viewer.setup.model != viewer.study.setup.model:
-        viewer.desk.choose(model=viewer.setup.model)
+    if viewer.study and viewer.pickers.setup.model != viewer.study.setup.model:
+        viewer.desk.pickers.choose(model=viewer.pickers.setup.model)
     viewer.leave_lesson()
-    own = {} if provider_for(viewer.setup.model).is_person else {"model": viewer.setup.model}
+    own = {} if provider_for(viewer.pickers.setup.model).is_person else {"model": viewer.pickers.setup.model}
     viewer.begin_lesson(slug, read_setup(lesson.setup)[0])
     texts = {**own, **lesson.setup, **st.query_params.to_dict()}
-    viewer.setup = read_setup(texts, person=viewer.person)[0]
-    viewer.hidden = [name for name in HIDEABLE if name not in lesson.controls or name in ("new", "share")]
+    viewer.pickers.setup = read_setup(texts, person=viewer.user.person)[0]
+    viewer.pickers.hidden = [
+        name for name in HIDEABLE if name not in lesson.controls or name in ("new", "share")
+    ]
     with viewer.noting():
-        if conversation := viewer.site.library.open(progress.conversation, viewer.owner):
+        if conversation := viewer.site.library.open(progress.conversation, viewer.user.id):
             viewer.open(conversation)
-    progress.conversation = viewer.conversation.id
+    progress.conversation = viewer.stage.conversation.id
     if progress.guess is not None and progress.guess >= len(lesson.prediction.options):
         progress.guess = None
 
 
 def _act(viewer: Viewer, lesson: Lesson, progress: Progress, action: dict[str, Any]) -> None:
+    stage = viewer.stage
     match action:
         case {"do": "guess", "option": int(option)} if 0 <= option < len(lesson.prediction.options):
             progress.guess = option if progress.guess is None else progress.guess
-        case {"do": "point", "step": str(name), "tab": "step" | "request" | "code" as tab} if not viewer.busy:
+        case {"do": "point", "step": str(name), "tab": "step" | "request" | "code" as tab} if not stage.busy:
             with viewer.noting():
-                if isinstance(frame := _review(viewer, lesson).found.get(name), Frame) and frame.branch.tip:
-                    viewer.show_branch(frame.branch.tip.number)
-                    viewer.move(frame.position)
+                if isinstance(frame := _review(stage, lesson).found.get(name), Frame) and frame.branch.tip:
+                    stage.show_branch(frame.branch.tip.number)
+                    stage.move(frame.position)
                     viewer.tab = tab
 
 
-def _review(viewer: Viewer, lesson: Lesson) -> Review:
+def _review(stage: Stage, lesson: Lesson) -> Review:
     try:
-        return lesson.review(turns_in(viewer.trace))
+        return lesson.review(turns_in(stage.trace))
     except Refusal:
         raise
     except Exception as raised:  # a teacher's own check
@@ -131,12 +136,13 @@ def _review(viewer: Viewer, lesson: Lesson) -> Review:
 
 
 def _guide(viewer: Viewer, lessons: dict[str, Lesson], progress: Progress, busy: bool) -> bridge.Blocks:
+    stage = viewer.stage
     study = viewer.study
     assert study
     lesson, review = lessons[study.slug], Review(0, {}, None)
     with viewer.noting():
-        review = _review(viewer, lesson)
-    runs = len(viewer.trace.runs)
+        review = _review(stage, lesson)
+    runs = len(stage.trace.runs)
     if review.done != study.done and not busy:
         study.done, study.runs_by_then = review.done, runs if review.done else 0
     is_passed = review.done == len(lesson.tasks) and progress.guess is not None and not busy
@@ -149,11 +155,11 @@ def _guide(viewer: Viewer, lessons: dict[str, Lesson], progress: Progress, busy:
     }
     if progress.guess is not None:
         shows_hint = runs > study.runs_by_then and not busy
-        ended = viewer.trace.runs[-1].ended if shows_hint else None
+        ended = stage.trace.runs[-1].ended if shows_hint else None
         is_paused = ended is not None and ended.outcome == "paused"
         parts["do"] = guide.tasks(lesson, review, busy, shows_hint, is_paused)
     if is_passed and progress.guess is not None:
-        is_demo = any(provider_for(run.setup.model).is_scripted for run in viewer.trace.runs)
+        is_demo = any(provider_for(run.setup.model).is_scripted for run in stage.trace.runs)
         parts["explain"] = guide.explanation(lesson, review, progress.guess, is_demo)
     parts["end"] = guide.ending(lessons, study.slug, is_passed)
     return {key: str(h.fragment[node]) for key, node in parts.items()}

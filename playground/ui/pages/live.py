@@ -38,27 +38,29 @@ def page(viewer: Viewer) -> None:
 
 
 def playground(viewer: Viewer, action: dict[str, Any], guide: Guide | None = None) -> None:
+    stage = viewer.stage
     had_menus = viewer.has_menus  # as the hub was told
     with viewer.noting():
-        viewer.conversation.refresh()
+        stage.conversation.refresh()
         actions.act(viewer, action)
     if viewer.notices and not had_menus:  # filling them later would take the notices away
         viewer.has_menus = True
         st.rerun()
     address.write_url(viewer)
-    viewer.look()
-    busy = viewer.busy  # read before the frame, so that a run that ends in between is not missed
-    frame = viewer.frame()
+    viewer.pickers.look()
+    busy = stage.busy  # read before the frame, so that a run that ends in between is not missed
+    frame = stage.frame()
     topology = _topology(viewer, frame, busy)
-    if viewer.tab not in inspector.offered(viewer, topology):
+    if viewer.tab not in inspector.offered(stage, topology):
         viewer.tab = "step"
 
     with (unseen := st.container(key="unseen_feed")):  # first, so that the panes do not wait for the widgets
         fixed = {"guide": guide.blocks(busy)} if guide else {}
         blocks = contents.contents(viewer, frame, topology) | fixed
-        feed = Feed(blocks, canvas.drawing(topology), contents.lights(viewer, frame, topology), busy)
-    if viewer.has_moved and frame:
-        viewer.has_moved = False
+        lights = contents.lights(stage, viewer.pickers.setup, frame, topology)
+        feed = Feed(blocks, canvas.drawing(topology), lights, busy)
+    if stage.has_moved and frame:
+        stage.has_moved = False
         let_paint()
     with st.sidebar:
         bridge.pane("summary")
@@ -73,20 +75,20 @@ def playground(viewer: Viewer, action: dict[str, Any], guide: Guide | None = Non
     with unseen:
         follow(viewer, frame, topology, feed, busy)
 
-    if viewer.compare_later and not busy and frame and frame.branch.tip and not frame.branch.tip.paused:
-        branches.open_comparison(viewer, viewer.compare_later)
-        viewer.compare_later = None
+    if stage.compare_later and not busy and frame and frame.branch.tip and not frame.branch.tip.paused:
+        branches.open_comparison(viewer, stage.compare_later)
+        stage.compare_later = None
     if viewer.dialog:
         viewer.dialog()
 
 
 def _desk(viewer: Viewer, frame: Frame | None, topology: Topology, busy: bool, guide: Guide | None) -> None:
     with st.container(key="toolbar", horizontal=True, gap="xsmall", vertical_alignment="center"):
-        if viewer.recording and frame:
-            replay.bar(viewer, frame, viewer.recording.partial)
+        if viewer.stage.recording and frame:
+            replay.bar(viewer, frame, viewer.stage.recording.partial)
         else:
             toolbar(viewer)
-        if viewer.shows("share") and not st.context.is_embedded:
+        if viewer.pickers.shows("share") and not st.context.is_embedded:
             st.button(_("Share"), disabled=busy, on_click=share.open_dialog, args=[viewer, frame, topology])
     left, right = st.columns(2, gap="small")
     with left, st.container(key="left", gap="xsmall"):
@@ -109,29 +111,29 @@ def _chat_side(
                     composer.examples(viewer)
     with st.container(key="panel", gap="xsmall"):
         run_status.panel(viewer, frame, busy)
-    if viewer.recording:
+    if viewer.stage.recording:
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         composer.question_box(viewer, bool(guide and guide.is_locked))
         if busy:
             stop_button(viewer)
-    if viewer.shows("pause"):
+    if viewer.pickers.shows("pause"):
         with st.container(key="switches", horizontal=True, vertical_alignment="center"):
-            composer.pause_switches(viewer, topology)
+            composer.pause_switches(viewer.pickers, topology)
 
 
 def _graph_side(viewer: Viewer, frame: Frame | None, topology: Topology, busy: bool) -> None:
     canvas.draw(topology)
     bridge.pane("why")
     with st.container(key="transport", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        playback.controls(viewer, frame, busy)
+        playback.controls(viewer.stage, frame, busy)
     with st.container(key="tabs", horizontal=True, vertical_alignment="center", gap="small"):
         inspector.tabs(viewer, frame, topology)
     bridge.pane("inspector")
-    if not viewer.shows("whatif"):
+    if not viewer.pickers.shows("whatif"):
         return
     with st.container(key="what_if", horizontal=True, vertical_alignment="center"):
-        if not viewer.recording:
+        if not viewer.stage.recording:
             whatif.button(viewer, frame, busy)
         if frame:
             branches.tree(viewer, frame, busy)
@@ -139,12 +141,13 @@ def _graph_side(viewer: Viewer, frame: Frame | None, topology: Topology, busy: b
 
 def _topology(viewer: Viewer, frame: Frame | None, busy: bool) -> Topology:
     """The graph of the step at the cursor. At the end of a finished run, the one that the next will use."""
-    setup = viewer.setup
+    pickers, stage = viewer.pickers, viewer.stage
+    setup = pickers.setup
     if frame and frame.branch.tip:
-        at_rest = viewer.cursor is None and not (busy or frame.branch.tip.paused or viewer.recording)
-        declared = viewer.trace.graphs[frame.step.run.started.graph]
-        may_change = find_graph(setup.graph).may_change and not viewer.unloadable
-        was_edited = may_change and declared != viewer.shape.topology
+        at_rest = stage.cursor is None and not (busy or frame.branch.tip.paused or stage.recording)
+        declared = stage.trace.graphs[frame.step.run.started.graph]
+        may_change = find_graph(setup.graph).may_change and not pickers.unloadable
+        was_edited = may_change and declared != pickers.shape.topology
         if not at_rest or (frame.topology.name == setup.graph and not was_edited):
             return frame.topology
-    return viewer.shape.topology
+    return pickers.shape.topology

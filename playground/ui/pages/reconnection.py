@@ -51,9 +51,9 @@ def release(viewer: Viewer, seen: Tab) -> None:
     if viewer.notices:  # A choice could not be restored.
         viewer.question = questions[0].chat_input_value.data if questions else viewer.question
         clicks, questions = [], []
-    if seen.runs != len(viewer.trace.runs) and any(click.trigger_value for click in clicks):
+    if seen.runs != len(viewer.stage.trace.runs) and any(click.trigger_value for click in clicks):
         viewer.notices, clicks = [Refusal("moved_on")], []
-    if seen.events != len(viewer.trace.events):  # The cursor was following a run, or the run is gone.
+    if seen.events != len(viewer.stage.trace.events):  # The cursor was following a run, or the run is gone.
         replace_widget("position")
     else:
         _reopen_dialog(viewer, values)
@@ -64,7 +64,7 @@ def release(viewer: Viewer, seen: Tab) -> None:
 def _reopen_dialog(viewer: Viewer, states: list[WidgetState]) -> None:
     for state in states:
         found = re.search(r"-(whatif_([0-9]{1,9})_[0-9a-f]+)_target$", state.id)
-        if found and (frame := viewer.frame()) and int(found[2]) <= frame.branch.last:
+        if found and (frame := viewer.stage.frame()) and int(found[2]) <= frame.branch.last:
             whatif.open_dialog(viewer, frame.at(int(found[2])), key=found[1])
 
 

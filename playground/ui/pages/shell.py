@@ -44,7 +44,7 @@ def _navigation() -> st.Page:
 def run() -> None:
     reconnection.hold()
     if viewer := st.session_state.get("viewer"):
-        give_way(viewer.conversation)  # to the run that a callback has just begun
+        give_way(viewer.stage.conversation)  # to the run that a callback has just begun
     st.set_page_config(
         page_title="Agent Playground", page_icon=bridge.ICON, layout="wide", initial_sidebar_state=320
     )
@@ -73,9 +73,11 @@ def _meet(page: str) -> None:
         st.stop()
     tab = Tab.read(greeting.tab)
     viewer = arrive(greeting, tab, page)
-    if tab.shows_file and not viewer.recording:  # The toast stays, since nobody may be looking at a restart.
+    if (
+        tab.shows_file and not viewer.stage.recording
+    ):  # The toast stays, since nobody may be looking at a restart.
         st.toast(_("The trace file is no longer open. Open it again under History."), duration="infinite")
-    if (looks_local or (may_be_owner and greeting.secrets)) and not viewer.is_owner:
+    if (looks_local or (may_be_owner and greeting.secrets)) and not viewer.user.is_owner:
         st.session_state.news = _(
             "You are a visitor here. If this server is yours, open the link that it printed in the terminal."
         )
@@ -94,7 +96,7 @@ def show(page: Callable[[Viewer], None], name: str) -> None:
     viewer.is_arriving &= bool(reconnection.held())
     if name != "lessons":
         viewer.leave_lesson()
-    viewer.refresh_mocks()
+    viewer.pickers.refresh_mocks()
     address.write_language(viewer)
     bridge.mount(viewer)
     if st.context.is_embedded:
@@ -109,10 +111,10 @@ def show(page: Callable[[Viewer], None], name: str) -> None:
             )
     with st.container(key="problems"):
         for refusal in viewer.site.problems:
-            error(viewer.person.told(refusal))
+            error(viewer.user.person.told(refusal))
     if news := st.session_state.pop("news", ""):
         st.toast(literal(news), duration="long")
-    tool_sources.watch(viewer, announce=name != "tools")
+    tool_sources.watch(viewer.user, announce=name != "tools")
     page(viewer)
     if viewer.is_arriving:
         reconnection.release(viewer, st.session_state.seen)

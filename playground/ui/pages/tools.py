@@ -60,9 +60,10 @@ def _restored(viewer: Viewer) -> ToolsPage:
 
 
 def page(viewer: Viewer) -> None:
+    pickers = viewer.pickers
     address.write_url(viewer)
     state = _restored(viewer)
-    offered = offered_tools(viewer.person, viewer.setup.mocks)
+    offered = offered_tools(viewer.user.person, pickers.setup.mocks)
     names = list(offered)
     if state.tool not in names and state.tool not in state.drafts:
         state.tool = names[0]
@@ -71,8 +72,8 @@ def page(viewer: Viewer) -> None:
     with left:
         st.button(_("New mock tool"), icon=":material/add:", width="stretch", on_click=state.new_mock)
         with st.container(key="tool_list", gap="xsmall"):
-            tool_sources.problems(viewer)
-            labels = {name: f"{literal(name)} {tool_menu.origin(viewer, offered[name])}" for name in names}
+            tool_sources.problems(viewer.user)
+            labels = {name: f"{literal(name)} {tool_menu.origin(pickers, offered[name])}" for name in names}
             shown = state.tool if state.tool in names else None
             # The browser knows its choice by the label, so new labels need a new widget.
             key = f"bench_tool_{zlib.crc32(str(labels).encode())}"
@@ -82,25 +83,26 @@ def page(viewer: Viewer) -> None:
     with right:
         viewer.show_notices()
         if draft := state.drafts.get(state.tool):
-            tool_editor.editor(viewer, draft, state.close_draft)
+            tool_editor.editor(pickers, draft, state.close_draft)
         else:
             _tool(viewer, state, offered[state.tool])
 
 
 def _tool(viewer: Viewer, state: ToolsPage, tool: OfferedTool) -> None:
+    pickers = viewer.pickers
     name = tool.name
-    schema = tool_schema(name, viewer.person, viewer.setup.mocks, files.in_use(viewer))
-    mock = next((each for each in viewer.setup.mocks if each.name == name), None)
+    schema = tool_schema(name, viewer.user.person, pickers.setup.mocks, files.in_use(viewer))
+    mock = next((each for each in pickers.setup.mocks if each.name == name), None)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(literal(name), anchor=False, width="stretch")
-        st.toggle(_("Give it to the agent"), **member(viewer, "tools", name, tool_menu.choosable(viewer)))
+        st.toggle(_("Give it to the agent"), **member(pickers, "tools", name, tool_menu.choosable(pickers)))
         if mock:
-            draft = partial(Draft.of, mock, viewer.mocks.is_borrowed(name))
+            draft = partial(Draft.of, mock, pickers.mocks.is_borrowed(name))
             st.button(_("Edit"), on_click=lambda: state.drafts.update({name: draft()}))
             with st.popover(_("Delete"), key=f"delete_{name}"):
                 st.button(_("Delete this mock tool"), on_click=tool_editor.delete, args=[viewer, name])
     st.text(clip(tool.spec.summary, LONGEST_DESCRIPTION))
-    if mock and viewer.mocks.is_borrowed(name):
+    if mock and pickers.mocks.is_borrowed(name):
         _offer_to_keep(viewer, mock)
     trial, shown = st.columns(2, gap="medium")
     with shown:
@@ -111,18 +113,19 @@ def _tool(viewer: Viewer, state: ToolsPage, tool: OfferedTool) -> None:
 
 
 def _offer_to_keep(viewer: Viewer, mock: Mock) -> None:
-    own = viewer.mocks.own(mock.name)
+    pickers = viewer.pickers
+    own = pickers.mocks.own(mock.name)
 
     def keep() -> None:
         with viewer.noting():
-            viewer.mocks.save(mock, mock.name, own)
+            pickers.mocks.save(mock, mock.name, own)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if own:
             st.caption(
                 _("This mock came with a link, and only this tab uses it. Yours of that name is unchanged.")
             )
-            st.button(_("Use mine"), on_click=viewer.mocks.give_back, args=[mock.name])
+            st.button(_("Use mine"), on_click=pickers.mocks.give_back, args=[mock.name])
             st.button(_("Replace mine"), on_click=keep)
         else:
             st.caption(_("This mock came with a link or a conversation, and only this tab has it."))
@@ -130,15 +133,16 @@ def _offer_to_keep(viewer: Viewer, mock: Mock) -> None:
 
 
 def _trial(viewer: Viewer, name: str, spec: ToolSpec, parameters: dict[str, Any]) -> None:
+    user = viewer.user
     key = f"trial_{name}_{zlib.crc32(json.dumps(parameters).encode())}"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{_('Try it alone')}**", width="stretch")
         as_json = json_switch(key)
     with st.container(key="trial_form"):
         read = arguments_form(key, name, {}, as_json, parameters)
-    loan = viewer.loan
-    if loan and loan.lends_tool(name, viewer.keyring):
-        if loan.lending.passcode and not viewer.admitted:
+    loan = user.loan
+    if loan and loan.lends_tool(name, user.keyring):
+        if loan.lending.passcode and not user.admitted:
             keys.passcode_box(viewer, loan, "trial")
     else:
         for service in spec.services:
@@ -152,8 +156,8 @@ def _trial(viewer: Viewer, name: str, spec: ToolSpec, parameters: dict[str, Any]
         if st.button(_("Call it"), type="primary", icon=":material/play_arrow:"):
             if going:
                 _trials().pop(name).cancel()
-            caller = Caller(viewer.setup, viewer.person)
-            going = _trials()[name] = try_tool(caller, viewer.conversation, name, read())
+            caller = Caller(viewer.pickers.setup, user.person)
+            going = _trials()[name] = try_tool(caller, viewer.stage.conversation, name, read())
         if going:
             slot = st.empty()
             with slot, st.spinner(_("Waiting for the tool…"), show_time=True):

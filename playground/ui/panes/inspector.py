@@ -22,6 +22,7 @@ from playground.ui.browser import bridge
 from playground.ui.browser.bridge import Blocks
 from playground.ui.diagram import layout
 from playground.ui.diagram.thumbnail import thumbnail
+from playground.ui.session.stage import Stage
 from playground.ui.session.viewer import Viewer
 from playground.ui.widgets import bound, download, literal, segments
 
@@ -30,29 +31,27 @@ MOST_STEPS, MOST_REQUESTS, MOST_ITEMS = 60, 5, 100
 LONGEST_REQUEST = 60_000
 
 
-def offered(viewer: Viewer, topology: Topology) -> list[str]:
-    return [name for name in TABS if name != "store" or (topology.has_store and not viewer.recording)]
+def offered(stage: Stage, topology: Topology) -> list[str]:
+    return [name for name in TABS if name != "store" or (topology.has_store and not stage.recording)]
 
 
 def tabs(viewer: Viewer, frame: Frame | None, topology: Topology) -> None:
-    labels = {name: _(TABS[name]) for name in offered(viewer, topology)}
+    stage = viewer.stage
+    labels = {name: _(TABS[name]) for name in offered(stage, topology)}
     segments(_("Inspector"), labels, bound("tab", viewer.tab, partial(setattr, viewer, "tab")))
     st.space("stretch")
     if viewer.tab == "store":
         st.button(_("Forget all"), type="tertiary", on_click=_forget, args=[viewer])
     elif viewer.tab != "step":
         st.button(
-            _("Enlarge"),
-            type="tertiary",
-            on_click=_enlarge,
-            args=[viewer, TABS[viewer.tab], frame, topology],
+            _("Enlarge"), type="tertiary", on_click=_enlarge, args=[viewer, TABS[viewer.tab], frame, topology]
         )
     if viewer.tab == "request" and frame and (requests := frame.latest_requests[1]):
         body = frame.branch.trace.body(requests[-1])
         download(_("Download"), "request.json", lambda: markup.json_text(body), type="tertiary")
     if viewer.tab == "step" and not layout.fits(topology):
         st.button(_("Whole graph"), type="tertiary", on_click=_show_whole, args=[viewer, topology])
-    workspace = viewer.conversation.store.workspace(viewer.conversation.id)
+    workspace = stage.conversation.store.workspace(stage.conversation.id)
     if files := sorted(workspace.glob("*")):
         with st.popover(_("Files ({n})", n=len(files)), icon=":material/folder:", type="tertiary"):
             for file in files:
@@ -61,7 +60,7 @@ def tabs(viewer: Viewer, frame: Frame | None, topology: Topology) -> None:
 
 def _forget(viewer: Viewer) -> None:
     with viewer.noting():
-        viewer.conversation.memories.forget()
+        viewer.stage.conversation.memories.forget()
 
 
 def _show_whole(viewer: Viewer, topology: Topology) -> None:
@@ -70,7 +69,7 @@ def _show_whole(viewer: Viewer, topology: Topology) -> None:
 
 def _enlarge(viewer: Viewer, title: str, frame: Frame | None, topology: Topology) -> None:
     def draw() -> None:
-        shown = blocks(viewer.tab, frame, topology, viewer.node, viewer.is_owner)
+        shown = blocks(viewer.tab, frame, topology, viewer.stage.node, viewer.user.is_owner)
         st.html(f'<div class="enlarged">{shown[viewer.tab]}</div>')
 
     viewer.open_dialog(title, draw, large=True)

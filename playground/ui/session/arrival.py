@@ -19,10 +19,11 @@ from playground.sharing import link
 from playground.trace.events import Mock
 from playground.ui.session.address import parameters
 from playground.ui.session.ownership import ownership
+from playground.ui.session.pickers import HIDEABLE
 from playground.ui.session.site import open_site
 from playground.ui.session.study import read_progress
 from playground.ui.session.typed import Typed
-from playground.ui.session.viewer import HIDEABLE, Viewer
+from playground.ui.session.viewer import Viewer
 
 PAGES_WITH_SETUP = ("live", "tools")  # in their address
 
@@ -51,16 +52,16 @@ class Tab(BaseModel):
 
     @classmethod
     def of(cls, viewer: Viewer) -> Self:
-        setup = viewer.desk.setup
+        setup = viewer.desk.pickers.setup
         return cls(
-            address=parameters(viewer, setup),
+            address=parameters(viewer.pickers, setup),
             setup=write_setup(setup.model_copy(update={"mocks": ()}), whole=True),
             mocks=[Mock(name=mock.name) for mock in setup.mocks],
-            borrowed=list(viewer.mocks.borrowed.values()),
+            borrowed=list(viewer.pickers.mocks.borrowed.values()),
             drafts=viewer.drafts,
-            runs=len(viewer.trace.runs),
-            events=len(viewer.trace.events),
-            shows_file=bool(viewer.desk.recording and not viewer.desk.packed),
+            runs=len(viewer.stage.trace.runs),
+            events=len(viewer.stage.trace.events),
+            shows_file=bool(viewer.desk.stage.recording and not viewer.desk.stage.packed),
         )
 
     @classmethod
@@ -74,7 +75,9 @@ def arrive(greeting: Greeting, tab: Tab, page: str) -> Viewer:
     is_owner = open_site().is_configured and access.is_owner(greeting.secrets, ownership().secret)
     viewer, query = Viewer(is_owner, greeting.token, greeting.typed or Typed()), st.query_params.to_dict()
     viewer.progress, viewer.drafts = read_progress(greeting.progress), tab.drafts
-    viewer.hidden = [name for name in HIDEABLE if name in re.findall(r"\w+", query.get("hide", "").lower())]
+    viewer.pickers.hidden = [
+        name for name in HIDEABLE if name in re.findall(r"\w+", query.get("hide", "").lower())
+    ]
     viewer.question = query.get("question", greeting.question or "")[:MAX_TEXT]
 
     asked = {name: text for name, text in query.items() if name in READERS}
@@ -84,7 +87,7 @@ def arrive(greeting: Greeting, tab: Tab, page: str) -> Viewer:
     if is_back:
         _take_up(viewer, tab)
         if "lesson" in query:  # Its address names any model but the lesson's own.
-            viewer.choose(model=read_setup(asked)[0].model)
+            viewer.pickers.choose(model=read_setup(asked)[0].model)
     else:
         _follow_link(viewer, asked)
 
@@ -98,28 +101,30 @@ def arrive(greeting: Greeting, tab: Tab, page: str) -> Viewer:
 
 def _take_up(viewer: Viewer, tab: Tab) -> None:
     """The tab's choices, less the mocks that another tab has deleted since."""
-    viewer.mocks.borrow(tab.borrowed)
-    viewer.choose(mocks=tuple(tab.mocks))
+    viewer.pickers.mocks.borrow(tab.borrowed)
+    viewer.pickers.choose(mocks=tuple(tab.mocks))
     _read(viewer, tab.setup)
 
 
 def _follow_link(viewer: Viewer, asked: dict[str, str]) -> None:
+    pickers = viewer.pickers
     linked, refusals = read_setup({"mocks": asked.pop("mocks", "")})
-    viewer.mocks.borrow(linked.mocks)
+    pickers.mocks.borrow(linked.mocks)
     viewer.notices += refusals
-    viewer.setup = viewer.mocks.in_setup(viewer.setup)
+    pickers.setup = pickers.mocks.in_setup(pickers.setup)
     _read(viewer, asked)
 
 
 def _read(viewer: Viewer, texts: dict[str, str]) -> None:
-    setup, refusals = read_setup(texts, viewer.setup, person=viewer.person)
-    viewer.setup = viewer.mocks.in_setup(setup)
+    pickers = viewer.pickers
+    setup, refusals = read_setup(texts, pickers.setup, person=viewer.user.person)
+    pickers.setup = pickers.mocks.in_setup(setup)
     viewer.notices += refusals
 
 
 def _reopen(viewer: Viewer, place: str) -> None:
     id, _, run = place.partition(" ")
-    if (found := viewer.site.library.open(id, viewer.owner)) and found.branch().tip:
+    if (found := viewer.site.library.open(id, viewer.user.id)) and found.branch().tip:
         viewer.open(found)
-        if re.fullmatch("[0-9]{1,9}", run) and int(run) < len(viewer.trace.runs):
-            viewer.show_branch(int(run))
+        if re.fullmatch("[0-9]{1,9}", run) and int(run) < len(viewer.stage.trace.runs):
+            viewer.stage.show_branch(int(run))

@@ -1,218 +1,108 @@
-"""One browser tab: who is looking, what they chose, and where their cursor is."""
+"""One browser tab. It joins its `User`, its `Pickers` and its `Stage`, and holds its notices and dialog."""
 
-from __future__ import annotations
-
-import json
-import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from copy import copy, deepcopy
-from typing import Any
+from copy import copy
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from playground import i18n
-from playground.agent.build import look_at
-from playground.agent.choices import adopted, read_setup, ticked, with_graph
-from playground.agent.graph_sources.registry import graph_names
-from playground.agent.shape import NO_GRAPH, Shape
-from playground.engine.caller import CONTROLS, Caller
+from playground.agent.choices import read_setup, ticked
+from playground.engine.caller import Caller
 from playground.engine.conversation import Conversation
-from playground.hosting.addresses import network_of
-from playground.hosting.lending import Loan
-from playground.hosting.person import Person, visitor_id
-from playground.i18n import N_, _
-from playground.keys import Keyring, visitor_keyring
+from playground.i18n import _
 from playground.refusal import Refusal
-from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT
-from playground.storage.owners import LOCAL_OWNER, discreetly
-from playground.storage.preferences import Preferences
-from playground.trace.branch import Branch
+from playground.storage.owners import discreetly
 from playground.trace.events import Setup
-from playground.trace.frame import Frame
-from playground.trace.log import Run, Trace
+from playground.trace.log import Run
 from playground.trace.recording import Recording
-from playground.ui.session.mock_tools import MockTools
+from playground.ui.session.pickers import Pickers
 from playground.ui.session.site import open_site
+from playground.ui.session.stage import Stage
 from playground.ui.session.study import Progress, Study
-from playground.ui.session.typed import Typed, admission, recall_typed, store_url
+from playground.ui.session.typed import Typed
+from playground.ui.session.user import User
 from playground.ui.widgets import error
 
-PAGE_OF_TURNS = 15
-DESK = ("setup", "hidden", "recording", "packed", "run", "cursor")  # put back after a lesson
-HIDEABLE = {
-    "graph": N_("Graph"),
-    "model": N_("Model"),
-    "tools": N_("Tools"),
-    "settings": N_("Settings"),
-    "keys": N_("Keys"),
-    "faults": N_("Break it"),
-    "share": N_("Share"),
-    "new": N_("New"),
-    "pause": N_("Step mode, approval and breakpoints"),
-    "whatif": N_("Edits and branches"),
-    "continue": N_("Continue from here"),
-}
+
+class Desk(NamedTuple):
+    pickers: Pickers
+    stage: Stage
 
 
 class Viewer:
-    conversation: Conversation
-
     def __init__(self, is_owner: bool, token: str, typed_in_page: Typed) -> None:
-        """`token` names the browser. `arrival.py` restores what the address and the tab hold."""
-        self.site, self.is_owner, self.token = open_site(), is_owner, token
+        """`arrival.py` restores what the address and the tab hold."""
+        self.site = open_site()
         self.is_arriving = True  # until the page has caught up with what the tab holds
         self.notices: list[Refusal] = []
-        self.preferences = Preferences(self.site.library.store, self.owner)
-        self.mocks = MockTools(self.preferences)
-        self.typed = Typed()
-        self.admitted = False  # to the lent keys, by their passcode
+        self.dialog: Callable[[], None] | None = None
         self.drafts: dict[str, Any] = {}  # see `drafts.py`
-        self.setup = with_graph(DEFAULT_SETUP, graph_names(self.person)[0])
-        self.shape = Shape(NO_GRAPH)
-        self.unloadable: Refusal | None = None  # why the chosen graph cannot be had just now
+        self.question = ""  # for the box; a link never sends it
         self.language = first_language()
         self.tab = "step"
         self.has_menus = True  # the toolbar's are half of a rerun, so a run empties them until one is neared
         self.progress: dict[str, Progress] = {}
         self.study: Study | None = None
-        self._aside: Viewer | None = None  # this viewer, as the lesson found it
-        self.speed = 1.0
-        self.hidden: list[str] = []
-        self.question = ""  # for the box; a link never sends it
+
+        self.user = User(self.site, is_owner, token)
         with suppress(Refusal):  # a storage fault shows when it stands in someone's way
             self.site.library.expire()
         with self.noting():
-            self._recall()
-        self.typed.take_back(typed_in_page)
-        self.forms = deepcopy(self.typed.forms)  # Another tab must not change what this one shows and runs.
-        self.start_afresh()
-
-    def _recall(self) -> None:
-        self.typed = recall_typed(self.preferences, self.token if self.is_owner else None)
-        if (loan := self.loan) and loan.lending.passcode:
-            self.admitted = self.preferences.get("admission") == admission(self.token, loan.lending.passcode)
-        self.mocks.refresh()
-
-    @property
-    def owner(self) -> str:
-        return LOCAL_OWNER if self.is_owner else visitor_id(self.token)
-
-    @property
-    def keyring(self) -> Keyring:
-        ring = Keyring if self.is_owner else visitor_keyring
-        return ring(os.environ, dict(self.typed.keys), dict(self.typed.urls))
-
-    @property
-    def loan(self) -> Loan | None:
-        if self.is_owner or not self.site.lending:
-            return None
-        lending, forwarded = self.site.lending, st.context.headers.get_all("X-Forwarded-For")
-        network = network_of(st.context.ip_address, forwarded, lending.proxies)
-        return Loan(lending, os.environ, self.site.library.store, self.owner, self.admitted, network)
-
-    @property
-    def person(self) -> Person:
-        return Person(self.owner, self.keyring, self.loan)
+            self.user.recall()
+        self.user.typed.take_back(typed_in_page)
+        # The playground page's own. A lesson works on copies.
+        self.desk = Desk(Pickers(self.user), Stage(self.site.library.new(self.user.id)))
+        self.pickers, self.stage = self.desk
+        with self.noting():
+            self.pickers.mocks.refresh()
 
     @property
     def caller(self) -> Caller:
-        self.refresh_mocks()  # A callback starts its run before the page is drawn again.
-        contexts = {graph: dict(forms.get("context", {})) for graph, forms in self.forms.items()}
-        return Caller(ticked(self.setup), self.person, self.site.pace, contexts=contexts)
+        self.pickers.refresh_mocks()  # A callback starts its run before the page is drawn again.
+        contexts = {graph: dict(forms.get("context", {})) for graph, forms in self.pickers.forms.items()}
+        return Caller(ticked(self.pickers.setup), self.user.person, self.site.pace, contexts=contexts)
+
+    def ask(self, question: str) -> None:
+        question = self.pickers.with_inputs(question)
+        self.watch(self.stage.conversation.ask(self.caller, question, self.stage.run))
+
+    def watch(self, run: Run) -> None:
+        self.stage.show_branch(run.number)
+        self.stage.watching, self.dialog, self.notices = run, None, []
+        self.has_menus = False
+
+    def choose_typed(self, name: str, text: str) -> None:
+        self.pickers.setup, self.notices = read_setup({name: text}, self.pickers.setup, self.user.person)
 
     def type_url(self, service: str, url: str) -> None:
-        self.typed.urls[service] = url
         with self.noting():
-            store_url(self.preferences, service, url)
-
-    def admit(self, loan: Loan, passcode: str) -> None:
-        self.admitted = loan.lending.admits(passcode, loan.network)
-        if not self.admitted:
-            raise Refusal("wrong_passcode")
-        self.preferences.set("admission", admission(self.token, loan.lending.passcode))
-
-    def filled(self, form: str) -> dict[str, str]:
-        """What was typed in the chosen graph's "input" or "context" form."""
-        return self.forms.setdefault(self.setup.graph, {}).setdefault(form, {})
-
-    def fill(self, form: str, name: str, text: str) -> None:
-        self.filled(form)[name] = text
-        self.typed.forms = self.typed.forms | deepcopy(self.forms)
-
-    def look(self) -> bool:
-        """Whether the chosen graph has changed. While its source is broken, it keeps its last shape."""
-        before = self.shape, self.unloadable and self.unloadable.facts
-        is_same = self.shape.topology.name == self.setup.graph
-        usual_limit = self.shape.step_limit if is_same else self.unloadable and MAX_STEP_LIMIT
-        try:
-            self.shape, self.unloadable = look_at(self.setup), None
-            if self.setup.step_limit == usual_limit:  # A saved graph may have another `recursion_limit`.
-                self.choose(step_limit=self.shape.step_limit)
-        except Refusal as refusal:
-            self.unloadable = refusal
-            if self.shape.topology.name != self.setup.graph:
-                self.shape = Shape(NO_GRAPH, is_fixed=True)
-        return before != (self.shape, self.unloadable and self.unloadable.facts)
+            self.user.type_url(service, url)
 
     def open(self, conversation: Conversation) -> None:
-        self.conversation = conversation
-        self.recording: Recording | None = None  # while there is one, it is shown in the conversation's place
-        self.packed = ""  # the recording as its link has it
-        self.turns_shown = PAGE_OF_TURNS
-        self.dialog: Callable[[], None] | None = None
-        self.compare_later: tuple[int, int] | None = None  # two runs, to compare once the second ends
-        self.show_branch(None)
+        self.stage.open(conversation)
+        self.close_dialog()
 
     def start_afresh(self) -> None:
-        self.open(self.site.library.new(self.owner))
+        self.open(self.site.library.new(self.user.id))
 
     def replay(self, recording: Recording, packed: str = "") -> None:
         self.start_afresh()
-        self.recording, self.packed = recording, packed
-        self.show_branch(recording.run)
-        self.move(recording.position)
+        self.stage.recording, self.stage.packed = recording, packed
+        self.stage.show_branch(recording.run)
+        self.stage.move(recording.position)
 
     def begin_lesson(self, slug: str, setup: Setup) -> None:
-        self._aside, self.study = copy(self), Study(slug, setup)
-        self.tab, self.notices = "step", []
+        self.study, self.tab, self.notices = Study(slug, setup), "step", []
+        self.pickers, self.stage = copy(self.desk.pickers), copy(self.desk.stage)
+        self.pickers.in_lesson = True
         self.start_afresh()
 
     def leave_lesson(self) -> None:
-        if desk := self._aside:
-            self.open(desk.conversation)
-            vars(self).update({name: getattr(desk, name) for name in DESK}, study=None, _aside=None)
-
-    @property
-    def desk(self) -> Viewer:
-        """What the playground page has, even during a lesson."""
-        return self._aside or self
-
-    @property
-    def place(self) -> str:
-        """Where a reload of the playground page comes back to."""
-        return f"{self.desk.conversation.id} {'' if self.desk.run is None else self.desk.run}"
-
-    def shows(self, control: str) -> bool:
-        return control not in self.hidden and not (
-            self.shape.is_fixed and control in ("model", "tools", "keys")
-        )
-
-    def show_branch(self, run: int | None) -> None:
-        self.run = run  # any run of the branch on screen
-        self.move(None)
-
-    def move(self, cursor: int | None) -> None:
-        self.cursor = cursor  # None follows the branch's end
-        self.has_moved = True  # since the page was last drawn
-        self.playing = False
-        self.node: str | None = None  # the node that was clicked
-        self.watching: Run | None = None  # a run whose every step the diagram must light
-
-    def watch(self, run: Run) -> None:
-        self.show_branch(run.number)
-        self.watching, self.dialog, self.notices = run, None, []
-        self.has_menus = False
+        if self.study:
+            self.study, self.dialog, (self.pickers, self.stage) = None, None, self.desk
+            self.stage.move(self.stage.cursor)
 
     def open_dialog(self, title: str, draw: Callable[[], object], large: bool = False) -> None:
         """`title` is translated when it is drawn: the callback that opens a dialog has no language."""
@@ -233,58 +123,12 @@ class Viewer:
         """Callbacks and fragments run in new threads, before the shell can set the language."""
         i18n.language.set(self.language)
 
-    @property
-    def trace(self) -> Trace:
-        return self.recording.trace if self.recording else self.conversation.journal.trace
-
-    @property
-    def busy(self) -> bool:
-        return self.conversation.running or self.conversation.journal.unended
-
-    def branch(self, run: int | None) -> Branch:
-        return Branch.holding(self.trace, run)
-
-    def frame(self) -> Frame | None:
-        branch = self.branch(self.run)
-        if not branch.steps:
-            return None
-        position = branch.last if self.cursor is None else min(self.cursor, branch.last)
-        return Frame(branch, position, self.conversation.drafts)
-
-    def choose(self, **choices: Any) -> None:
-        self.setup = self.setup.model_copy(update=choices)
-
-    def choose_typed(self, name: str, text: str) -> None:
-        self.setup, self.notices = read_setup({name: text}, self.setup, self.person)
-
-    def adopt(self, setup: Setup, but: Collection[str] = CONTROLS, from_link: bool = False) -> None:
-        """Set the pickers to what a run used, as far as this server has it: the run may be a stranger's."""
-        kept = {name: getattr(self.setup, name) for name in but}
-        if not self.study:
-            (self.mocks.borrow if from_link else self.mocks.recall)(ticked(setup).mocks)
-            self.setup = self.mocks.in_setup(self.setup)
-        self.setup = adopted(setup, self.setup, self.person).model_copy(update=kept)
-
-    def refresh_mocks(self) -> None:
-        """Another tab may have changed them. A lesson has its own."""
-        if not self.study:
-            with suppress(Refusal):  # a storage fault shows when it stands in someone's way
-                self.mocks.refresh()
-            self.setup = self.mocks.in_setup(self.setup)
-
-    def ask(self, question: str) -> None:
-        inputs = self.shape.inputs
-        if inputs.has_chat and question.strip() and (others := inputs.parse(self.filled("input"))):
-            asked = [{"role": "user", "content": question}]
-            question = json.dumps({"messages": asked, **others}, ensure_ascii=False)
-        self.watch(self.conversation.ask(self.caller, question, self.run))
-
     @contextmanager
     def noting(self) -> Iterator[None]:
         """For callbacks, which run before the page is drawn: keep a refusal to show there."""
         self.speak()
         try:
-            with discreetly(self.owner):
+            with discreetly(self.user.id):
                 yield
         except Refusal as refusal:
             self.notices = [refusal]

@@ -1,0 +1,99 @@
+"""What the next run will use: the setup, the chosen graph's shape, and the forms of an own graph."""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+
+from playground.agent.build import look_at
+from playground.agent.choices import adopted, ticked, with_graph
+from playground.agent.graph_sources.registry import graph_names
+from playground.agent.shape import NO_GRAPH, Shape
+from playground.engine.caller import CONTROLS
+from playground.i18n import N_
+from playground.refusal import Refusal
+from playground.settings import DEFAULT_SETUP, MAX_STEP_LIMIT
+from playground.trace.events import Setup
+from playground.ui.session.mock_tools import MockTools
+from playground.ui.session.user import User
+
+HIDEABLE = {
+    "graph": N_("Graph"),
+    "model": N_("Model"),
+    "tools": N_("Tools"),
+    "settings": N_("Settings"),
+    "keys": N_("Keys"),
+    "faults": N_("Break it"),
+    "share": N_("Share"),
+    "new": N_("New"),
+    "pause": N_("Step mode, approval and breakpoints"),
+    "whatif": N_("Edits and branches"),
+    "continue": N_("Continue from here"),
+}
+
+
+class Pickers:
+    def __init__(self, user: User) -> None:
+        self.user = user
+        self.setup = with_graph(DEFAULT_SETUP, graph_names(user.person)[0])
+        self.shape = Shape(NO_GRAPH)
+        self.unloadable: Refusal | None = None  # why the chosen graph cannot be had just now
+        self.hidden: list[str] = []
+        self.mocks = MockTools(user.preferences)
+        self.in_lesson = False  # which has mock tools of its own
+        self.forms = deepcopy(user.typed.forms)  # Another tab must not change what this one shows and runs.
+
+    def choose(self, **choices: Any) -> None:
+        self.setup = self.setup.model_copy(update=choices)
+
+    def adopt(self, setup: Setup, but: Collection[str] = CONTROLS, from_link: bool = False) -> None:
+        """Set the pickers to what a run used, as far as this server has it: the run may be a stranger's."""
+        kept = {name: getattr(self.setup, name) for name in but}
+        if not self.in_lesson:
+            (self.mocks.borrow if from_link else self.mocks.recall)(ticked(setup).mocks)
+            self.setup = self.mocks.in_setup(self.setup)
+        self.setup = adopted(setup, self.setup, self.user.person).model_copy(update=kept)
+
+    def refresh_mocks(self) -> None:
+        """Another tab may have changed them."""
+        if not self.in_lesson:
+            with suppress(Refusal):  # a storage fault shows when it stands in someone's way
+                self.mocks.refresh()
+            self.setup = self.mocks.in_setup(self.setup)
+
+    def shows(self, control: str) -> bool:
+        return control not in self.hidden and not (
+            self.shape.is_fixed and control in ("model", "tools", "keys")
+        )
+
+    def look(self) -> bool:
+        """Whether the chosen graph has changed. While its source is broken, it keeps its last shape."""
+        before = self.shape, self.unloadable and self.unloadable.facts
+        is_same = self.shape.topology.name == self.setup.graph
+        usual_limit = self.shape.step_limit if is_same else self.unloadable and MAX_STEP_LIMIT
+        try:
+            self.shape, self.unloadable = look_at(self.setup), None
+            if self.setup.step_limit == usual_limit:  # A saved graph may have another `recursion_limit`.
+                self.choose(step_limit=self.shape.step_limit)
+        except Refusal as refusal:
+            self.unloadable = refusal
+            if self.shape.topology.name != self.setup.graph:
+                self.shape = Shape(NO_GRAPH, is_fixed=True)
+        return before != (self.shape, self.unloadable and self.unloadable.facts)
+
+    def filled(self, form: str) -> dict[str, str]:
+        """What was typed in the chosen graph's "input" or "context" form."""
+        return self.forms.setdefault(self.setup.graph, {}).setdefault(form, {})
+
+    def fill(self, form: str, name: str, text: str) -> None:
+        self.filled(form)[name] = text
+        self.user.typed.forms = self.user.typed.forms | deepcopy(self.forms)
+
+    def with_inputs(self, question: str) -> str:
+        """The question, or the graph's whole input as JSON if its input form is filled in."""
+        inputs = self.shape.inputs
+        if inputs.has_chat and question.strip() and (others := inputs.parse(self.filled("input"))):
+            asked = [{"role": "user", "content": question}]
+            return json.dumps({"messages": asked, **others}, ensure_ascii=False)
+        return question

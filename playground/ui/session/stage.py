@@ -1,0 +1,57 @@
+"""What is on screen: a conversation or a recording, one of its branches, and the cursor in that."""
+
+from playground.engine.conversation import Conversation
+from playground.trace.branch import Branch
+from playground.trace.frame import Frame
+from playground.trace.log import Run, Trace
+from playground.trace.recording import Recording
+
+PAGE_OF_TURNS = 15
+
+
+class Stage:
+    def __init__(self, conversation: Conversation) -> None:
+        self.speed = 1.0  # of playback, in steps a second
+        self.open(conversation)
+
+    def open(self, conversation: Conversation) -> None:
+        self.conversation = conversation
+        self.recording: Recording | None = None  # while there is one, it is shown in the conversation's place
+        self.packed = ""  # the recording as its link has it
+        self.turns_shown = PAGE_OF_TURNS
+        self.compare_later: tuple[int, int] | None = None  # two runs, to compare once the second ends
+        self.show_branch(None)
+
+    def show_branch(self, run: int | None) -> None:
+        self.run = run  # any run of the branch on screen
+        self.move(None)
+
+    def move(self, cursor: int | None) -> None:
+        self.cursor = cursor  # None follows the branch's end
+        self.has_moved = True  # since the page was last drawn
+        self.playing = False
+        self.node: str | None = None  # the node that was clicked
+        self.watching: Run | None = None  # a run whose every step the diagram must light
+
+    @property
+    def trace(self) -> Trace:
+        return self.recording.trace if self.recording else self.conversation.journal.trace
+
+    @property
+    def busy(self) -> bool:
+        return self.conversation.running or self.conversation.journal.unended
+
+    def branch(self, run: int | None) -> Branch:
+        return Branch.holding(self.trace, run)
+
+    def frame(self) -> Frame | None:
+        branch = self.branch(self.run)
+        if not branch.steps:
+            return None
+        position = branch.last if self.cursor is None else min(self.cursor, branch.last)
+        return Frame(branch, position, self.conversation.drafts)
+
+    @property
+    def place(self) -> str:
+        """Where a reload comes back to."""
+        return f"{self.conversation.id} {'' if self.run is None else self.run}"
