@@ -92,7 +92,9 @@ class Runner:
     def _save_kept_calls(self) -> None:
         if self.run.state and self._calls.to_keep():
             saver, address = self.graph.checkpointer, self._fork.address_of(self.run.state)
-            waiting = {call.id for call in self.recorder.frame.waiting_calls}
+            # A lent tool's result may still quote the host's key here, so it is not kept.
+            lent = self.launch.budget.tools if self.launch.budget else ()
+            waiting = {call.id for call in self.recorder.frame.waiting_calls if call.name not in lent}
             self.recorder.kept_calls = tuple(self._calls.save(saver, address, self.run.number, waiting))
 
     async def _prepare(self) -> None:

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import threading
 import time
@@ -6,6 +7,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
+from langchain_core.tools import StructuredTool
 
 from playground.engine.tool_trial import try_tool
 from playground.hosting import lending
@@ -16,7 +18,7 @@ from playground.settings import load_environment, utc_day
 from playground.storage.store import Budget
 from playground.trace.events import Decision
 from playground.wording import word_ending
-from tests.driving import BUILT_IN, HELLO, ONE_CITY, Driver, everything_in, on_both_databases, replica
+from tests.driving import BUILT_IN, HELLO, ONE_CITY, Driver, everything_in, on_both_databases, replica, until
 from tests.fakes.chat_server import FakeChat
 from tests.fakes.tool_services import FakeTavily
 
@@ -231,6 +233,20 @@ def test_parallel_tool_calls_cannot_overshoot_and_end_the_run(visitor, chat, tav
     agent.assert_shows_langgraphs_state()
     agent.choose(tools=())
     assert agent.ask(HELLO).outcome == "answered"
+
+
+def test_stop_keeps_no_result_of_a_lent_tool_since_it_may_quote_the_hosts_key(visitor, chat, monkeypatch):
+    async def hang():
+        await asyncio.Event().wait()
+
+    slow = StructuredTool.from_function(coroutine=hang, name="current_time", description="Never returns.")
+    monkeypatch.setattr("playground.tools.current_time.build", lambda: slow)
+    agent = visitor()
+    agent.choose(tools=("tavily_search", "calculate", "current_time"))
+    chat.call((*SEARCH, "search"), ("calculate", {"expression": "1+1"}, "sum"), ("current_time", {}, "time"))
+    agent.start("ask", "Search")
+    until(lambda: len(agent.conversation._runner._calls.to_keep()) == 2)
+    assert agent.stop().kept_calls == ("sum",)
 
 
 def test_a_rejected_call_and_a_keyless_tool_cost_nothing(visitor, chat):

@@ -50,8 +50,9 @@ class GraphSource(ABC):
         return users_loop() if self.runs_users_code else shared_loop()
 
     def runnable(self, graph: Any, checkpointer: Any, store: Any) -> Any:
-        """A graph keeps a store of its own, which may hold data or an index, but never its checkpointer."""
-        return graph.copy({"checkpointer": checkpointer, "store": graph.store or store})
+        """The user's graph keeps a store of its own, which may hold data or an index."""
+        own_store = graph.store if self.runs_users_code else None
+        return graph.copy({"checkpointer": checkpointer, "store": own_store or store})
 
 
 class Given(GraphSource):
