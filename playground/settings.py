@@ -123,7 +123,8 @@ def _read_settings(*_values: str | None) -> Settings:
 def load_environment(folder: Path) -> None:
     """Add the folder's secrets and `.env` to the environment, where LangSmith and graphs also look."""
     for name in [name for name in os.environ if name.upper().startswith(PREFIX)]:
-        _add_variable(name, os.environ[name])  # which also sets the name in capitals
+        # This also sets the variable under its name in capitals.
+        _add_variable(name, os.environ[name])
     found: dict[str, tuple[Path, object]] = {}
     try:
         for path, read in ((folder / DOTENV, read_dotenv), (folder / SECRETS, read_secrets)):

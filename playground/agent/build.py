@@ -67,7 +67,7 @@ def preview(graph: str, tools: tuple[str, ...]) -> Topology:
     return read_topology(graph, build_graph(setup, NO_KEYS, tools_to_draw(setup)))
 
 
-def look_at(setup: Setup) -> Shape:
+def load_shape(setup: Setup) -> Shape:
     """Loads an own graph if it was saved since the last look. Raises a `Refusal` if it cannot."""
     source = find_graph(setup.graph)
     if not source.runs_users_code:
@@ -80,7 +80,7 @@ def look_at(setup: Setup) -> Shape:
 def usual_step_limit(graph: str) -> int:
     """The `recursion_limit` of one of the user's graphs."""
     try:
-        return look_at(DEFAULT_SETUP.model_copy(update={"graph": graph})).step_limit
+        return load_shape(DEFAULT_SETUP.model_copy(update={"graph": graph})).step_limit
     except Refusal:  # the page and a run both say why it does not load
         return MAX_STEP_LIMIT
 

@@ -99,7 +99,8 @@ def _graph(wanted: str | None, config: Path | None, url: str | None, stored: str
     if wanted is None and stored and (stored in offered or not offered):
         return stored
     graph = resolve(wanted, config) or (offered[0] if offered else DEFAULT_SETUP.graph)
-    is_file_of_project = config and graph in OWN  # it gets the config's variables and dependencies
+    # A graph file beside a config gets the config's variables and dependencies.
+    is_file_of_project = config and graph in OWN
     if offered and graph not in offered and not is_file_of_project:
         option = "--url" if url else "--config"
         raise Refusal("graph_not_offered", option=option, name=graph, known=", ".join(offered))

@@ -40,7 +40,8 @@ class Result:
 
 def unattended(setup: ev.Setup) -> ev.Setup:
     """Without the pauses and faults that were switched on in the page, where no flag can switch them off."""
-    if not setup.model:  # its graph brought one, but the next may not
+    # The stored graph brought its own model, but the next graph may need one.
+    if not setup.model:
         setup = DEFAULT_SETUP.model_copy(update={"graph": setup.graph, "step_limit": setup.step_limit})
     return setup.model_copy(update={"step_mode": False, "approve": False, "breakpoints": (), "faults": ()})
 

@@ -19,7 +19,8 @@ class Caller:
     person: Person
     pace: float = 0.0  # the demo model's seconds per token
     context: Mapping[str, Any] = field(default_factory=dict)  # for an own graph; it is never stored
-    contexts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # or each graph's form, as typed
+    # The page gives each graph's Context form instead, as it was typed.
+    contexts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def carry_on(self, graph: str, **changes: Any) -> ev.Setup:
         """Whatever runs next uses the present choices. But a turn's checkpoints fit only its own `graph`."""

@@ -10,7 +10,7 @@ from playground.engine.conversation import Conversation
 from playground.refusal import Refusal
 from playground.settings import current_settings, utc_day
 from playground.storage.memories import expire_memories
-from playground.storage.owners import discreetly
+from playground.storage.owners import hiding_host_details
 from playground.storage.preferences import expire_preferences
 from playground.storage.store import Store
 from playground.uploads.folder import expire_uploads
@@ -39,7 +39,7 @@ class Library:
         return self._get(uuid.uuid4().hex, owner)
 
     def open(self, id: str, owner: str) -> Conversation | None:
-        with discreetly(owner):
+        with hiding_host_details(owner):
             listing = self.store.listing(id)
         return self._get(id, owner) if listing and listing.owner == owner else None
 

@@ -70,7 +70,8 @@ class ModelCalls(BaseCallbackHandler):
             self._requested(metadata["langgraph_checkpoint_ns"], body | extras, sent=False)
 
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, run_id: UUID, **kwargs: Any) -> None:
-        if self._recorder.run.ended:  # which ends the stream of a synchronous node too
+        # Raising here also ends the stream of a synchronous node, which Stop cannot cancel.
+        if self._recorder.run.ended:
             raise asyncio.CancelledError
         if (stream := self._streams.get(run_id)) and (message := getattr(chunk, "message", None)):
             self._add(stream, message)

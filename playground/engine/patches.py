@@ -57,7 +57,7 @@ class _Calls:
 _calls: ContextVar[_Calls] = ContextVar("calls")
 
 
-def mend(answers: Mapping[str, Any], kept: KeptCalls) -> None:
+def patch_run(answers: Mapping[str, Any], kept: KeptCalls) -> None:
     """For the run in the present asyncio task. `answers` has all those of its turn, by interrupt id."""
     _patch()
     _calls.set(_Calls(answers, kept))

@@ -20,7 +20,7 @@ from playground.engine.forks import Fork, Update
 from playground.engine.kept_calls import KeptCalls
 from playground.engine.launch import Launch
 from playground.engine.model_calls import ModelCalls
-from playground.engine.patches import mend
+from playground.engine.patches import patch_run
 from playground.engine.pauses import set_pauses
 from playground.engine.recorder import Recorder
 from playground.engine.routes import targets_of
@@ -52,7 +52,7 @@ class Runner:
         self.run, self.trace = self.recorder.run, self.recorder.trace
         self.graph, budget = self.launch.graph, self.launch.budget
         self._runs_users_code = self.launch.source.runs_users_code
-        # One that appears here ends the run, once its step is saved.
+        # A refusal of a lent tool call ends the run, once its step is saved.
         self.refusals: Sequence[Refusal] = budget.refusals if budget else ()
         thread = f"{self.conversation}:{self.recorder.thread}"
         self._fork = Fork(self.graph, self.recorder, thread, self.forgets_answers, self.update)
@@ -108,7 +108,9 @@ class Runner:
     async def _work(self) -> Ending:
         setup, started, frame = self.run.setup, self.run.started, self.recorder.frame
         switches.set((setup, started.decisions))
-        mend({id: answer for run in self.run.turn for id, answer in run.started.answers.items()}, self._calls)
+        patch_run(
+            {id: answer for run in self.run.turn for id, answer in run.started.answers.items()}, self._calls
+        )
         if self.launch.ticket:
             await self.launch.ticket.wait()
         saver = self.graph.checkpointer
@@ -126,7 +128,8 @@ class Runner:
         # On resuming, LangGraph counts afresh and allows two steps more. `_stream` keeps the true count.
         limit = max(1, setup.step_limit - frame.steps_done - 2)
         if self._runs_users_code or any(node.kind == "group" for node in self.run.topology.nodes):
-            limit = setup.step_limit  # which each inner graph gets for itself
+            # Each inner graph counts its own steps against the limit that is passed in.
+            limit = setup.step_limit
         assert self.run.state
         address = self._fork.address(self.run.state.checkpoint)
         if self.answers or frame.step.within or self.run.open_tasks:
@@ -165,7 +168,8 @@ class Runner:
             return whole, address
         open_calls = unanswered(self.trace.messages_in(base))
         messages = [*closing_results(open_calls), HumanMessage(self.run.started.question)]
-        if base and is_new_thread:  # which takes over the messages
+        # A new thread starts with the messages of the old one.
+        if base and is_new_thread:
             messages = [*await self._messages(base), *messages]
         return {"messages": messages}, address
 

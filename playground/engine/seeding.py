@@ -16,7 +16,8 @@ async def seed(fork: Fork) -> dict[str, str]:
     assert run.base
     asking = await _seed(fork, frame, run.base, "", "")
     asked = run.parent.ended.interrupts if run.parent and run.parent.ended else ()
-    if len(asked) != len(asking):  # which task asked what is not known, so they will ask again
+    # Questions cannot be matched to their tasks, so the tasks will ask again.
+    if len(asked) != len(asking):
         return {}
     ids = {}
     for old, (namespace, task) in zip(asked, asking, strict=True):

@@ -18,7 +18,7 @@ from playground.keys import SERVICES, Keyring
 from playground.models import model_choices, normalise, provider_for
 from playground.refusal import Refusal
 from playground.settings import DEFAULTS, current_settings, utc_day
-from playground.storage.owners import discreetly
+from playground.storage.owners import hiding_host_details
 from playground.storage.store import EVERYONE, Budget, Store
 from playground.tools import TOOLS
 
@@ -136,14 +136,14 @@ class Loan:
 
     def use_today(self) -> tuple[int, int]:
         """This visitor's calls, and everyone's."""
-        with discreetly(self.visitor):
+        with hiding_host_details(self.visitor):
             return self.store.calls(utc_day(time.time()), self.visitor)
 
     def check(self) -> None:
         """Refuse a run that could not make its first call."""
         if self.lending.passcode and not self.admitted:
             raise Refusal("passcode_needed")
-        with discreetly(self.visitor):
+        with hiding_host_details(self.visitor):
             for budget in self._budgets(day := utc_day(time.time())):
                 if self.store.calls(day, budget.name)[0] >= budget.limit:
                     raise budget.refusal

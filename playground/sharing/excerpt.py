@@ -49,7 +49,8 @@ def to_continue(frame: Frame, partial: bool) -> Trace:
     end = frame.at(max(ends) - 1)
     if (graph := end.step.run.setup.graph) not in GRAPHS:
         raise Refusal("graph_not_here", name=graph[:100])
-    if partial and ends[max(ends)] == "paused" and end.values:  # they are incomplete, or count lost messages
+    # A part of a run cannot be continued from values that are incomplete or count lost messages.
+    if partial and ends[max(ends)] == "paused" and end.values:
         raise Refusal("pause_left_out")
     return excerpt(frame, range(max(ends))).trace
 

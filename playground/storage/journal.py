@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from playground.refusal import Refusal
-from playground.storage.owners import discreetly
+from playground.storage.owners import hiding_host_details
 from playground.storage.store import Store
 from playground.trace import events as ev
 from playground.trace.log import Trace
@@ -45,7 +45,7 @@ class Journal:
 
     def refresh(self) -> None:
         """Read what other processes wrote, and close a run whose process has died."""
-        with discreetly(self._owner):
+        with hiding_host_details(self._owner):
             self._load()
         if self.unended:
             with suppress(Refusal), self.writing():
@@ -54,7 +54,7 @@ class Journal:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """The sole right to append, with the trace up to date. Refuses while a run is alive."""
-        with discreetly(self._owner), self.store.claim(self.id):
+        with hiding_host_details(self._owner), self.store.claim(self.id):
             self._load()
             if self._saved and not self.store.listing(self.id):
                 raise Refusal("deleted")

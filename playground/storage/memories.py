@@ -19,7 +19,7 @@ from langgraph.store.base import (
 from langgraph.store.sqlite import SqliteStore
 
 from playground.settings import current_settings
-from playground.storage.owners import LOCAL_OWNER, discreetly
+from playground.storage.owners import LOCAL_OWNER, hiding_host_details
 from playground.storage.quota import MEMORIES, mark_changed
 from playground.storage.store import Store
 
@@ -63,7 +63,7 @@ class Memories(BaseStore):
         self._shared: Any = None
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        with discreetly(self._owner):
+        with hiding_host_details(self._owner):
             self._shared = self._shared or open_shared(self._store)
             ops = list(map(self._with_owner, ops))
             results = self._shared.batch(ops)

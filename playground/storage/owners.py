@@ -24,7 +24,7 @@ def for_visitor(refusal: Refusal) -> Refusal:
 
 
 @contextmanager
-def discreetly(owner: str) -> Iterator[None]:
+def hiding_host_details(owner: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:

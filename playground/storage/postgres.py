@@ -28,7 +28,8 @@ CONNECTION = {
     "keepalives_idle": 30,
     "keepalives_interval": 10,
     "tcp_user_timeout": 30_000,
-    "client_encoding": "utf8",  # or a database in SQL_ASCII would give its text as bytes
+    # Without this, a database in SQL_ASCII gives its text as bytes.
+    "client_encoding": "utf8",
 }
 SESSION = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
 KEY = "hashtextextended(concat(current_schema(), '/', %s::text), 0)"  # a lock spans all schemas

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from pydantic import JsonValue
 
-from playground.storage.owners import LOCAL_OWNER, discreetly
+from playground.storage.owners import LOCAL_OWNER, hiding_host_details
 from playground.storage.quota import PREFERENCES, mark_changed
 from playground.storage.store import Store
 
@@ -25,7 +25,7 @@ class Preferences:
 
     def get(self, name: str) -> JsonValue | None:
         database, now = self._store.database, time.time()
-        with discreetly(self._owner):
+        with hiding_host_details(self._owner):
             if not (rows := database.rows(READ, self._owner, name)):
                 return None
             [(text, used)] = rows
@@ -44,7 +44,7 @@ class Preferences:
         `change` runs inside a transaction, so it must not use the store. If it raises, nothing is changed.
         """
         usage = None if self._owner == LOCAL_OWNER else self._store.quota.usage(self._owner)
-        with discreetly(self._owner), self._store.database.transaction(exclusive=True) as db:
+        with hiding_host_details(self._owner), self._store.database.transaction(exclusive=True) as db:
             old, _used = db.execute(READ, (self._owner, name)).fetchone() or ("null", 0)
             value = change(json.loads(old))
             if value is None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from playground.refusal import Refusal
 from playground.settings import current_settings
 from playground.storage.database import Database, Queries
-from playground.storage.owners import LOCAL_OWNER, discreetly
+from playground.storage.owners import LOCAL_OWNER, hiding_host_details
 
 MEMORIES, PREFERENCES = "memories", "preferences"  # Any other part is named by a conversation's id.
 MB = 1_000_000
@@ -43,7 +43,7 @@ class Quota:
             self.usage(owner).check(adding)
 
     def usage(self, owner: str) -> Usage:
-        with discreetly(owner):
+        with hiding_host_details(owner):
             [(changed, own, everyones)] = self._database.rows(TOTALS, owner)
             if changed:
                 for row in self._database.rows("SELECT part, owner FROM sizes WHERE bytes IS NULL"):

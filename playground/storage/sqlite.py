@@ -113,4 +113,5 @@ class Sqlite(Database):
             db.execute("DELETE FROM sizes WHERE part = ?", (conversation,))
             for table in filter(self._has, CHECKPOINT_TABLES):
                 db.execute(f"DELETE FROM {table} WHERE thread_id GLOB ?", (f"{conversation}:*",))
-        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # or the write-ahead log would still hold the text
+        # The write-ahead log still holds the deleted text until it is truncated.
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -18,7 +18,7 @@ from pydantic import JsonValue, ValidationError
 from playground.refusal import Refusal
 from playground.settings import current_settings, data_dir
 from playground.storage.database import Database
-from playground.storage.owners import LOCAL_OWNER, discreetly
+from playground.storage.owners import LOCAL_OWNER, hiding_host_details
 from playground.storage.quota import Quota, mark_changed
 from playground.storage.sqlite import Sqlite
 from playground.trace.events import Event, Message, MessageSeen, RunEnded, dump_event, load_event
@@ -84,7 +84,7 @@ class Store:
             text.strip().casefold(),
             "SELECT * FROM conversations WHERE owner = ? ORDER BY updated DESC",
         )
-        with discreetly(owner):
+        with hiding_host_details(owner):
             listings = [Listing(*row) for row in self.database.rows(query, owner)]
             return [each for each in listings if text in each.title.casefold() or self._says(each.id, text)]
 

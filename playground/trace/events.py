@@ -169,7 +169,8 @@ class RunStarted(Record):
     time: FiniteFloat  # Unix time; other events count seconds from it
     parent: int | None = None
     parent_steps: int = 0  # how many of the parent's steps come before this run
-    parent_inner: int = 0  # and how many of those inside its next one, of which the finished ones count
+    # How many inner steps of the parent's next step are kept. Only the finished ones count.
+    parent_inner: int = 0
     change: Change | None = None  # without one, the run carries on its parent's branch
     question: str = ""
     decisions: dict[str, Decision] = {}

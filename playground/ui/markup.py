@@ -30,7 +30,7 @@ T = TypeVar("T")
 _drawn: WeakKeyDictionary[Trace, dict[Hashable, object]] = WeakKeyDictionary()
 
 
-def once(trace: Trace, key: Hashable, draw: Callable[[], T]) -> T:
+def cached(trace: Trace, key: Hashable, draw: Callable[[], T]) -> T:
     """For HTML that `key` settles. It may hold the `id` of anything that the trace keeps alive."""
     drawn, key = _drawn.setdefault(trace, {}), (key, language.get())
     if key not in drawn:

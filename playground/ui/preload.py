@@ -44,7 +44,8 @@ def _in_background(load: Callable[[], None]) -> None:
         try:
             load()
         finally:
-            gc.freeze()  # or each full collection would walk these modules
+            # Frozen modules are left out of every later collection.
+            gc.freeze()
             gc.enable()
 
     gc.disable()  # imports leave little garbage, and looking for it slows them

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from playground.refusal import Refusal
-from playground.storage.owners import discreetly
+from playground.storage.owners import hiding_host_details
 from playground.wording import word
 
 # A screen reader gets a field's label with its escapes, so marks that mean nothing where they are get none.
@@ -105,7 +105,7 @@ def error(refusal: Refusal) -> None:
 def explained() -> Iterator[None]:
     """Show a refusal here, and leave what was typed where it is."""
     try:
-        with discreetly(st.session_state.viewer.user.id):
+        with hiding_host_details(st.session_state.viewer.user.id):
             yield
     except Refusal as refusal:
         error(refusal)

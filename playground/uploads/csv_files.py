@@ -51,7 +51,8 @@ def from_csv(text: str, name: str, most_cells: int) -> list[Sheet]:
     text = re.sub(r"\A```\w*|```\s*\Z", "", text)  # as it is copied from a chat
     if not text.strip(SEPARATORS + " \r\n"):
         return []
-    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))  # which the whole process shares
+    # The whole process shares this limit, so it is never lowered.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
     separator = separator_of(text)
 
     def numbered() -> Iterator[tuple[int, list[str]]]:

@@ -199,7 +199,8 @@ def _forget(db: sqlite3.Connection, name: str) -> None:
         db.execute("DELETE FROM main._notes WHERE about = ?", (name,))
         if passages:
             db.execute("DELETE FROM passages WHERE file = ?", (name,))
-            db.execute("INSERT INTO passages(passages) VALUES ('optimize')")  # or the index keeps its words
+            # Until it is optimized, the index keeps the words of a deleted file.
+            db.execute("INSERT INTO passages(passages) VALUES ('optimize')")
         db.execute("DELETE FROM files WHERE name = ?", (name,))
 
 

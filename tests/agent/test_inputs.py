@@ -2,7 +2,7 @@
 
 import pytest
 
-from playground.agent.build import look_at
+from playground.agent.build import load_shape
 from tests.driving_own import own, shape  # noqa: F401
 from tests.fixtures.own.projects import refused, write  # noqa: F401
 
@@ -27,7 +27,7 @@ def test_a_bad_input_is_refused_and_leaves_no_mark(library, question, said):
 
 def test_the_context_is_checked_and_reaches_tools_but_is_never_stored(library):
     driver, module = shape(library, "runtime_context")
-    assert look_at(driver.setup).context.fields["currency"]["enum"] == ["USD", "EUR"]
+    assert load_shape(driver.setup).context.fields["currency"]["enum"] == ["USD", "EUR"]
     driver.context = {}
     assert "needs user" in refused(driver.ask, module.INPUT)
     driver.context = {"user": "Ada"}

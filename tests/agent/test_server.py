@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 from langgraph.types import StateUpdate
 
-from playground.agent.build import look_at
+from playground.agent.build import load_shape
 from playground.agent.graph_sources.server import Served, add_url
 from playground.agent.graph_sources.server_graph import Remote
 from playground.cli import main
@@ -84,7 +84,7 @@ def test_a_server_s_graphs_run_pause_branch_stop_and_fail(server, library, tmp_p
     assert json.loads(printed)["path"] == ["reception", "flights", "hotels"]
 
     driver = OwnDriver(library, "runtime_context", {"user": "Ada"}, approve=True)
-    assert look_at(driver.setup).context.fields["currency"]["enum"] == ["USD", "EUR"]
+    assert load_shape(driver.setup).context.fields["currency"]["enum"] == ["USD", "EUR"]
     assert driver.ask("Balance?").outcome == "paused"
     (call,) = driver.frame.waiting_calls
     assert "cannot hold back" in refused(

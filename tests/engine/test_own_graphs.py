@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from playground.agent.build import look_at
+from playground.agent.build import load_shape
 from playground.agent.choices import adopted, read_setup, write_setup
 from playground.agent.graph_sources.project import add_config
 from playground.agent.graph_sources.python_file import add_file
@@ -66,7 +66,7 @@ def test_each_shape_branches_from_a_new_question_after_a_restart(library, name):
 
 def test_an_undeclared_edge_is_drawn_once_taken_and_no_false_one_before(library):
     driver, module = shape(library, "handoffs")
-    assert not [edge for edge in look_at(driver.setup).topology.edges if edge.source == "flights"]
+    assert not [edge for edge in load_shape(driver.setup).topology.edges if edge.source == "flights"]
     driver.ask("A hotel, please.")
     assert not driver.found
     driver.ask(module.INPUT)
@@ -193,7 +193,7 @@ def graph(model, tools, system_prompt):
         faults=("no_memory",),
     )
     assert driver.ask(ONE_CITY).outcome == "answered"
-    assert "Beijing" in driver.results[0].text and not look_at(driver.setup).is_fixed
+    assert "Beijing" in driver.results[0].text and not load_shape(driver.setup).is_fixed
 
 
 def test_a_message_that_a_node_changes_in_place_reaches_the_model_changed(own):
@@ -240,14 +240,14 @@ def test_a_visitor_can_neither_choose_nor_run_an_own_graph(library, write):
     assert setup.graph == "agent_loop" and name not in refusal.facts["known"]
     with pytest.raises(Refusal, match="unknown_graph"):
         Driver(library.new("visitor"), graph=name).ask("{}")
-    assert look_at(Setup(graph=name)).topology.node("say")
+    assert load_shape(Setup(graph=name)).topology.node("say")
 
 
 def test_the_code_tab_follows_a_save_that_changes_only_a_comment(own):
     source = "def say(state):\n    return {}  # %s\n"
     source += "graph = StateGraph(MessagesState).add_node(say).add_edge(START, 'say')"
     for comment in ("first", "and second"):
-        assert comment in look_at(own(source % comment).setup).topology.node("say").source.code
+        assert comment in load_shape(own(source % comment).setup).topology.node("say").source.code
 
 
 @pytest.mark.parametrize("limit", [25, 40, 1000])

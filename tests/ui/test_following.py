@@ -101,7 +101,7 @@ def test_a_reply_that_ends_while_it_is_being_drawn_is_not_sent_as_no_drafts(driv
         return Frame(agent.frame.branch, agent.frame.position, conversation.drafts)
 
     stage = SimpleNamespace(busy=True, conversation=conversation, frame=frame)
-    viewer = SimpleNamespace(speak=lambda: None, stage=stage)
+    viewer = SimpleNamespace(set_language=lambda: None, stage=stage)
     feed = SimpleNamespace(has_places_for=lambda _drafts: True, drafts=lambda blocks: blocks)
     page = SimpleNamespace(
         empty=lambda: SimpleNamespace(text=sent.append), session_state={}, rerun=lambda: None

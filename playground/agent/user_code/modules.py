@@ -244,4 +244,5 @@ def _drop(names: set[str]) -> None:
         module = sys.modules.pop(name, None)
         parent, _dot, child = name.rpartition(".")
         if module and vars(sys.modules.get(parent, module)).get(child) is module:
-            delattr(sys.modules.get(parent, module), child)  # or `from package import child` finds it
+            # `from package import child` would still find the module as an attribute.
+            delattr(sys.modules.get(parent, module), child)

@@ -31,7 +31,7 @@ def ask(viewer: Viewer, question: str) -> None:
     is_repeat = question == st.session_state.get("refill")
     padded = question.removesuffix(" ") if question.endswith(" ") else question + " "
     _refill(padded if is_repeat else question)
-    with viewer.noting():
+    with viewer.catching_refusals():
         viewer.ask(question)
         _refill(None)
 
@@ -85,7 +85,8 @@ def question_box(viewer: Viewer, is_locked: bool) -> None:
         return
     if viewer.question:
         _refill(viewer.question)
-        if not viewer.is_arriving:  # or a rerun is about to replace this page
+        # An arriving page is about to be drawn again, and needs the question then too.
+        if not viewer.is_arriving:
             viewer.question = ""
     st.chat_input(
         _("Predict first") if is_locked else _("Ask the agent…"),

@@ -11,7 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from playground.i18n import _, ngettext
 from playground.refusal import Refusal
-from playground.storage.owners import discreetly
+from playground.storage.owners import hiding_host_details
 from playground.tools import SAMPLES
 from playground.ui.controls.upload_notes import details, reveal
 from playground.ui.session.pickers import Pickers
@@ -78,7 +78,7 @@ def panel(viewer: Viewer) -> None:
 def _add(user: User, uploads: Uploads, files: list[UploadedFile]) -> Iterator[Refusal]:
     for file in files:
         try:
-            with st.spinner(literal(_("Reading {name}…", name=file.name))), discreetly(user.id):
+            with st.spinner(literal(_("Reading {name}…", name=file.name))), hiding_host_details(user.id):
                 uploads.add(file.name, file.getvalue())
         except Refusal as refusal:
             yield refusal
@@ -95,7 +95,7 @@ def _release(files: list[UploadedFile]) -> None:
 def _row(viewer: Viewer, uploads: Uploads, upload: Upload) -> None:
     def remove() -> None:
         st.session_state.upload_refusals = []
-        with viewer.noting():
+        with viewer.catching_refusals():
             uploads.remove(upload.name)
 
     parts = [f"{table}: {ngettext('{n} row', '{n} rows', rows)}" for table, rows in upload.tables.items()]

@@ -92,7 +92,7 @@ def _loan(viewer: Viewer, loan: Loan) -> None:
 
 def passcode_box(viewer: Viewer, loan: Loan, place: str) -> None:
     def admit() -> None:
-        with viewer.noting():
+        with viewer.catching_refusals():
             viewer.user.admit(loan, st.session_state[f"passcode_{place}"])
 
     st.text_input(

@@ -20,13 +20,14 @@ def bar(viewer: Viewer, frame: Frame, partial: bool) -> None:
 
 
 def _carry_on(viewer: Viewer, frame: Frame, partial: bool) -> None:
-    with viewer.noting():
+    with viewer.catching_refusals():
         trace = to_continue(frame, partial)
         conversation = viewer.site.library.new(viewer.user.id)
         conversation.take_over(trace)
         viewer.open(conversation)
         last = trace.runs[-1]
-        is_viewers_turn = last.paused and provider_for(last.setup.model).is_person  # which is free
+        # Going on costs nothing when the viewer plays the model.
+        is_viewers_turn = last.paused and provider_for(last.setup.model).is_person
         viewer.pickers.adopt(
             last.setup, but={"faults"} if is_viewers_turn else {"model", "faults"}, from_link=True
         )

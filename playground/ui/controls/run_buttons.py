@@ -17,7 +17,7 @@ STEP_KEY, CONTINUE_KEY, STOP_KEY = "Alt+N", "Alt+G", "Alt+X"
 
 def stop_button(viewer: Viewer, paused: Run | None = None) -> None:
     def stop() -> None:
-        with viewer.noting():
+        with viewer.catching_refusals():
             viewer.stage.conversation.stop(paused)
             viewer.stage.conversation.wait(2)
 
@@ -31,7 +31,7 @@ def run_button(label: str, run: Run, **options: Any) -> bool:
 
 def go_on(viewer: Viewer, run: Run, command: Callable[[], Run]) -> None:
     """A refusal is shown by the next rerun, with the menus filled: filling them later would take it away."""
-    with viewer.noting():
+    with viewer.catching_refusals():
         if st.session_state.pop("run_seen", run.number) != run.number:
             raise Refusal("moved_on")
         viewer.watch(command())

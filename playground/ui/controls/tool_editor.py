@@ -198,5 +198,5 @@ def _save(pickers: Pickers, draft: Draft) -> str:
 
 
 def delete(viewer: Viewer, name: str) -> None:
-    with viewer.noting():
+    with viewer.catching_refusals():
         viewer.pickers.mocks.delete(name)

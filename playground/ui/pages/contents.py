@@ -51,7 +51,7 @@ def _chat(viewer: Viewer, frame: Frame, editable: bool) -> Blocks:
 def _inspected(viewer: Viewer, frame: Frame | None, topology: Topology) -> Blocks:
     if viewer.tab != "store":
         return inspector.blocks(viewer.tab, frame, topology, viewer.stage.node, viewer.user.is_owner)
-    with viewer.noting():
+    with viewer.catching_refusals():
         return inspector.store(viewer.stage.conversation.memories)
     return {}
 
@@ -72,4 +72,4 @@ def _lit(frame: Frame, breakpoints: tuple[str, ...], live: bool) -> dict[str, An
     if not frame.step.finished or frame.step.within or frame.closing_run:
         return draw()
     key = "lights", id(frame.step), frame.position, len(frame.topology.edges), breakpoints, live
-    return markup.once(frame.branch.trace, key, draw)
+    return markup.cached(frame.branch.trace, key, draw)

@@ -85,10 +85,11 @@ class Tail:
     feed: Feed
     _position: int = -1  # of the last step that was sent
     _stepped: float = field(default_factory=time.monotonic)  # and when
-    _is_racing: bool = False  # it brought more steps than the diagram can light before the next come
+    # Whether the last update had more steps than the diagram can light in time.
+    _is_racing: bool = False
 
     def run(self, briefly: bool) -> None:
-        self.viewer.speak()
+        self.viewer.set_language()
         deadline = time.monotonic() + (SLICE_SECONDS if briefly else math.inf)
         changes, frames, drafts = st.empty(), st.empty(), st.empty()
         version, seen = -1, Progress(-1, -1)
@@ -102,7 +103,8 @@ class Tail:
                     break
                 if has_moved or not frame or not self.feed.has_places_for(blocks := Chat(frame).drafts()):
                     self._send_step(changes, frame)
-                elif self._progress().events == seen.events:  # or its step has ended, and taken the drafts
+                # A newer event may have ended the step, and then its drafts are gone.
+                elif self._progress().events == seen.events:
                     drafts.text(self.feed.drafts(blocks))
             if not busy:
                 let_paint()
@@ -133,7 +135,7 @@ class Tail:
             journal.wait(lambda: journal.version != version, LOOK_SECONDS)
         if self._progress().events != seen.events:
             self._sit_out_burst(frames, seen)
-        with self.viewer.noting():
+        with self.viewer.catching_refusals():
             self.viewer.stage.conversation.refresh()
 
     def _sit_out_burst(self, frames: DeltaGenerator, seen: Progress) -> None:
@@ -164,7 +166,7 @@ class Tail:
 
 
 def _follow_source(pickers: Pickers) -> None:
-    if pickers.look():
+    if pickers.reload_graph():
         st.rerun()
 
 

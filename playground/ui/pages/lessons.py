@@ -105,7 +105,7 @@ def _open(viewer: Viewer, slug: str, lesson: Lesson, progress: Progress) -> None
     viewer.pickers.hidden = [
         name for name in HIDEABLE if name not in lesson.controls or name in ("new", "share")
     ]
-    with viewer.noting():
+    with viewer.catching_refusals():
         if conversation := viewer.site.library.open(progress.conversation, viewer.user.id):
             viewer.open(conversation)
     progress.conversation = viewer.stage.conversation.id
@@ -119,7 +119,7 @@ def _act(viewer: Viewer, lesson: Lesson, progress: Progress, action: dict[str, A
         case {"do": "guess", "option": int(option)} if 0 <= option < len(lesson.prediction.options):
             progress.guess = option if progress.guess is None else progress.guess
         case {"do": "point", "step": str(name), "tab": "step" | "request" | "code" as tab} if not stage.busy:
-            with viewer.noting():
+            with viewer.catching_refusals():
                 if isinstance(frame := _review(stage, lesson).found.get(name), Frame) and frame.branch.tip:
                     stage.show_branch(frame.branch.tip.number)
                     stage.move(frame.position)
@@ -140,7 +140,7 @@ def _guide(viewer: Viewer, lessons: dict[str, Lesson], progress: Progress, busy:
     study = viewer.study
     assert study
     lesson, review = lessons[study.slug], Review(0, {}, None)
-    with viewer.noting():
+    with viewer.catching_refusals():
         review = _review(stage, lesson)
     runs = len(stage.trace.runs)
     if review.done != study.done and not busy:

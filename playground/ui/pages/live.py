@@ -40,14 +40,14 @@ def page(viewer: Viewer) -> None:
 def playground(viewer: Viewer, action: dict[str, Any], guide: Guide | None = None) -> None:
     stage = viewer.stage
     had_menus = viewer.has_menus  # as the hub was told
-    with viewer.noting():
+    with viewer.catching_refusals():
         stage.conversation.refresh()
         actions.act(viewer, action)
     if viewer.notices and not had_menus:  # filling them later would take the notices away
         viewer.has_menus = True
         st.rerun()
     address.write_url(viewer)
-    viewer.pickers.look()
+    viewer.pickers.reload_graph()
     busy = stage.busy  # read before the frame, so that a run that ends in between is not missed
     frame = stage.frame()
     topology = _topology(viewer, frame, busy)

@@ -117,7 +117,7 @@ def _offer_to_keep(viewer: Viewer, mock: Mock) -> None:
     own = pickers.mocks.own(mock.name)
 
     def keep() -> None:
-        with viewer.noting():
+        with viewer.catching_refusals():
             pickers.mocks.save(mock, mock.name, own)
 
     with st.container(horizontal=True, vertical_alignment="center"):

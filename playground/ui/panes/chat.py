@@ -36,7 +36,8 @@ Reply = tuple[int, ev.Message, dict[str, tuple[int, ev.Message]]]  # with positi
 class Chat:
     frame: Frame
     editable: bool = False
-    has_panel: bool = False  # which says how the last turn ended, with what to do next
+    # Whether a panel below the chat already says how the last turn ended.
+    has_panel: bool = False
     other_models: Sequence[str] = ()  # to ask the last question again with
 
     def blocks(self, turns_shown: int) -> Blocks:
@@ -49,7 +50,7 @@ class Chat:
         for turn in turns[-turns_shown:-1]:
             closer = branch.endings.get(turn[-1])
             key = "turn", id(branch.steps[turn[-1]]), id(closer), self.editable
-            blocks |= markup.once(branch.trace, key, partial(self._blocks, turn))
+            blocks |= markup.cached(branch.trace, key, partial(self._blocks, turn))
         return blocks | self._blocks(turns[-1])
 
     def _blocks(self, turn: range) -> Blocks:
@@ -117,7 +118,7 @@ class Chat:
         branch, (position, message, results) = self.frame.branch, reply
         parts = tuple((at, id(branch.steps[at]), id(m)) for at, m in [(position, message), *results.values()])
         key = "reply", parts, is_last, self.editable
-        return markup.once(branch.trace, key, lambda: Markup(self._reply(*reply, is_last)))
+        return markup.cached(branch.trace, key, lambda: Markup(self._reply(*reply, is_last)))
 
     def _may_change(self, position: int) -> bool:
         return self.editable and not self.frame.branch.steps[position].run.started.recorded

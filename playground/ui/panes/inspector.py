@@ -59,7 +59,7 @@ def tabs(viewer: Viewer, frame: Frame | None, topology: Topology) -> None:
 
 
 def _forget(viewer: Viewer) -> None:
-    with viewer.noting():
+    with viewer.catching_refusals():
         viewer.stage.conversation.memories.forget()
 
 
@@ -120,7 +120,7 @@ def _steps(frame: Frame) -> h.Node:
     def kept(position: int, number: int, step: Step) -> Markup:
         draw, key = partial(row, position, number, step), ("row", id(step), position, number, priced)
         is_past = step.finished and position != frame.position
-        return markup.once(frame.branch.trace, key, draw) if is_past else draw()
+        return markup.cached(frame.branch.trace, key, draw) if is_past else draw()
 
     rows, number = [], 0
     for position, step in enumerate(frame.turn, start):

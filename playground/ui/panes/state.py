@@ -70,7 +70,7 @@ def blocks(frame: Frame | None, turns_shown: int) -> Blocks:
         looks = number, message.id in added, message is newest_call
         step = made_by.get(message.id)
         key = "card", id(message), id(step), looks
-        cards[str(number)] = markup.once(frame.branch.trace, key, partial(_card, message, step, *looks))
+        cards[str(number)] = markup.cached(frame.branch.trace, key, partial(_card, message, step, *looks))
     return cards
 
 

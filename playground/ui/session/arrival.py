@@ -91,10 +91,11 @@ def arrive(greeting: Greeting, tab: Tab, page: str) -> Viewer:
     else:
         _follow_link(viewer, asked)
 
-    with viewer.noting():
+    with viewer.catching_refusals():
         if link.PARAMETER in query:
             viewer.replay(link.unpack(query[link.PARAMETER]), query[link.PARAMETER])
-        elif "question" not in query and (is_back or not viewer.notices):  # or the address asks for a new one
+        # A link with a question, or with a choice that was refused, starts a new conversation.
+        elif "question" not in query and (is_back or not viewer.notices):
             _reopen(viewer, greeting.conversation or "")
     return viewer
 

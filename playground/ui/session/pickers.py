@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
-from playground.agent.build import look_at
+from playground.agent.build import load_shape
 from playground.agent.choices import adopted, ticked, with_graph
 from playground.agent.graph_sources.registry import graph_names
 from playground.agent.shape import NO_GRAPH, Shape
@@ -41,7 +41,8 @@ class Pickers:
         self.unloadable: Refusal | None = None  # why the chosen graph cannot be had just now
         self.hidden: list[str] = []
         self.mocks = MockTools(user.preferences)
-        self.in_lesson = False  # which has mock tools of its own
+        # A lesson has mock tools of its own, and leaves the person's alone.
+        self.in_lesson = False
         self.forms = deepcopy(user.typed.forms)  # Another tab must not change what this one shows and runs.
 
     def choose(self, **choices: Any) -> None:
@@ -67,13 +68,13 @@ class Pickers:
             self.shape.is_fixed and control in ("model", "tools", "keys")
         )
 
-    def look(self) -> bool:
+    def reload_graph(self) -> bool:
         """Whether the chosen graph has changed. While its source is broken, it keeps its last shape."""
         before = self.shape, self.unloadable and self.unloadable.facts
         is_same = self.shape.topology.name == self.setup.graph
         usual_limit = self.shape.step_limit if is_same else self.unloadable and MAX_STEP_LIMIT
         try:
-            self.shape, self.unloadable = look_at(self.setup), None
+            self.shape, self.unloadable = load_shape(self.setup), None
             if self.setup.step_limit == usual_limit:  # A saved graph may have another `recursion_limit`.
                 self.choose(step_limit=self.shape.step_limit)
         except Refusal as refusal:

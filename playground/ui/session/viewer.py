@@ -13,7 +13,7 @@ from playground.engine.caller import Caller
 from playground.engine.conversation import Conversation
 from playground.i18n import _
 from playground.refusal import Refusal
-from playground.storage.owners import discreetly
+from playground.storage.owners import hiding_host_details
 from playground.trace.events import Setup
 from playground.trace.log import Run
 from playground.trace.recording import Recording
@@ -42,20 +42,21 @@ class Viewer:
         self.question = ""  # for the box; a link never sends it
         self.language = first_language()
         self.tab = "step"
-        self.has_menus = True  # the toolbar's are half of a rerun, so a run empties them until one is neared
+        # The toolbar's menus are half the cost of a rerun, so a run empties them until the pointer nears one.
+        self.has_menus = True
         self.progress: dict[str, Progress] = {}
         self.study: Study | None = None
 
         self.user = User(self.site, is_owner, token)
         with suppress(Refusal):  # a storage fault shows when it stands in someone's way
             self.site.library.expire()
-        with self.noting():
+        with self.catching_refusals():
             self.user.recall()
         self.user.typed.take_back(typed_in_page)
         # The playground page's own. A lesson works on copies.
         self.desk = Desk(Pickers(self.user), Stage(self.site.library.new(self.user.id)))
         self.pickers, self.stage = self.desk
-        with self.noting():
+        with self.catching_refusals():
             self.pickers.mocks.refresh()
 
     @property
@@ -77,7 +78,7 @@ class Viewer:
         self.pickers.setup, self.notices = read_setup({name: text}, self.pickers.setup, self.user.person)
 
     def type_url(self, service: str, url: str) -> None:
-        with self.noting():
+        with self.catching_refusals():
             self.user.type_url(service, url)
 
     def open(self, conversation: Conversation) -> None:
@@ -108,7 +109,7 @@ class Viewer:
         """`title` is translated when it is drawn: the callback that opens a dialog has no language."""
 
         def content() -> None:
-            self.speak()
+            self.set_language()
             draw()
 
         def dialog() -> None:
@@ -119,26 +120,28 @@ class Viewer:
     def close_dialog(self) -> None:
         self.dialog = None
 
-    def speak(self) -> None:
+    def set_language(self) -> None:
         """Callbacks and fragments run in new threads, before the shell can set the language."""
         i18n.language.set(self.language)
 
     @contextmanager
-    def noting(self) -> Iterator[None]:
+    def catching_refusals(self) -> Iterator[None]:
         """For callbacks, which run before the page is drawn: keep a refusal to show there."""
-        self.speak()
+        self.set_language()
         try:
-            with discreetly(self.user.id):
+            with hiding_host_details(self.user.id):
                 yield
         except Refusal as refusal:
             self.notices = [refusal]
-            self.has_menus = True  # or the rerun that fills them would take the refusal away
+            # Filling the menus later would take a rerun, which would clear the notice.
+            self.has_menus = True
 
     def show_notices(self, standing: Refusal | None = None) -> None:
         refusals = [standing, *self.notices] if standing else self.notices
         for refusal in {(each.code, str(each.facts)): each for each in refusals}.values():
             error(refusal)
-        if not self.is_arriving:  # or a rerun is about to replace this page
+        # An arriving page is about to be drawn again, and needs the notices then too.
+        if not self.is_arriving:
             self.notices = []
 
 
