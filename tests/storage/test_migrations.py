@@ -22,7 +22,7 @@ from tests.driving import ROOT, Driver, on_both_databases
 
 KILLED_BEFORE_THE_COMMIT = """
 import os, pathlib, signal, sys
-from playground.engine.storage import migrations, store
+from playground.storage import migrations, store
 
 def die(db, database):
     database.write_format(db, migrations.FORMAT)
