@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,24 @@ from typing import Annotated, Any, TypedDict
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import Command
+"""
+TOOLS = """
+import asyncio
+from langchain.agents import create_agent
+from langchain_core.language_models import BaseChatModel, FakeListChatModel
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.tools import tool
+from langgraph.prebuilt import ToolNode
+from langgraph.types import RetryPolicy, Send, interrupt
+log, gate = [], threading.Event()
+class Calls(BaseChatModel):
+    calls: list
+    _llm_type = "calls"
+    def bind_tools(self, *args, **kwargs): return self
+    def _generate(self, messages, *args, **kwargs):
+        calls = [{"name": name, "args": args, "id": f"c{n}"} for n, (name, args) in enumerate(self.calls)]
+        reply = AIMessage("", tool_calls=calls) if messages[-1].type == "human" else AIMessage("Done.")
+        return ChatResult(generations=[ChatGeneration(message=reply)])
 """
 
 
@@ -46,6 +65,10 @@ def shape(library, name, **setup):
     file = EXAMPLES / "shapes" / f"{name}.py"
     graph, module = add_file(str(file)), load_module(file)
     return OwnDriver(library, graph, getattr(module, "CONTEXT", None), **setup), module
+
+
+def module():
+    return load_module(Path("mine.py").resolve())
 
 
 @pytest.fixture
