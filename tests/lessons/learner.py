@@ -43,7 +43,7 @@ class Learner:
     def turns(self):
         return turns_in(self.driver.conversation.journal.trace)
 
-    def reload_graph(self):
+    def look(self):
         review = self.lesson.review(self.turns)
         assert review.done >= self.done, "a task that was done is undone"
         self.done, self.found, self.miss = review.done, review.found, review.miss

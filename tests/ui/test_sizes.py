@@ -58,7 +58,7 @@ def test_what_was_kept_is_what_would_be_drawn_afresh(driver, monkeypatch, graph)
     agent = driver(graph=graph)
     assert agent.ask(TWO_CITIES).outcome == "answered"
     kept = list(followed(agent))
-    monkeypatch.setattr(markup, "once", lambda trace, key, draw: draw())
+    monkeypatch.setattr(markup, "cached", lambda trace, key, draw: draw())
     assert kept == list(followed(agent))
 
 
