@@ -34,12 +34,15 @@ class KeptCalls:
         """The attempt already has a result if an earlier run kept one."""
         places = [part.partition(":") for part in namespace.split("|") if not part.isdigit()]
         key = id, repr(([node for node, _colon, _task in places], tool, arguments))
-        self._attempts[key] = Attempt(places[-1][2], self._earlier.pop(key, None))
-        return self._attempts[key]
+        attempt = self._attempts[key] = Attempt(places[-1][2], self._earlier.pop(key, None))
+        return attempt
 
     def forget(self, task: str) -> None:
         """The task has finished, so LangGraph keeps its results."""
-        self._attempts = {key: each for key, each in list(self._attempts.items()) if each.task != task}
+        # The dict is changed in place, because another node's thread may be adding a call to it.
+        for key, attempt in self._attempts.copy().items():
+            if attempt.task == task:
+                self._attempts.pop(key, None)
 
     async def load(self, saver: Any, checkpoint: RunnableConfig, ids: Collection[str]) -> None:
         saved = await saver.aget_tuple(checkpoint)
