@@ -74,7 +74,7 @@ def load_shape(setup: Setup) -> Shape:
         return Shape(preview(setup.graph, setup.tools))
     if graph := source.fixed_graph():
         return source.fixed_shape(setup.graph, graph)
-    return _built_shape(setup.graph, setup.tools, source.load())
+    return _preview_own(setup.graph, setup.tools, source.load())
 
 
 def usual_step_limit(graph: str) -> int:
@@ -90,7 +90,7 @@ def built_shape(name: str, graph: Graph) -> Shape:
 
 
 @lru_cache(maxsize=32)
-def _built_shape(graph: str, tools: tuple[str, ...], _version: object) -> Shape:
+def _preview_own(graph: str, tools: tuple[str, ...], _version: object) -> Shape:
     setup = Setup(graph=graph, tools=tools)
     return shape_of(graph, build_graph(setup, NO_KEYS, tools_to_draw(setup)))
 
